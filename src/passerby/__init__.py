@@ -1,0 +1,30 @@
+"""Teach a robot to move among people."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from passerby.core.errors import InputError
+
+if TYPE_CHECKING:
+    from passerby.apps.load import load
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "load"]
+
+gymnasium.register(
+    "passerby/Camera-v0",
+    entry_point="passerby.tasks.gym:CameraEnv",
+    vector_entry_point="passerby.tasks.gym:CameraVectorEnv",
+)
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `import passerby` and `--help` stay quick.
+    if name == "load":
+        from passerby.apps.load import load
+
+        return load
+    raise AttributeError(f"module 'passerby' has no attribute {name!r}")

@@ -1,0 +1,5 @@
+"""`python -m passerby`."""
+
+from passerby.cli.main import main
+
+raise SystemExit(main())

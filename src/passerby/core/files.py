@@ -1,0 +1,48 @@
+"""Writing files so that a crash or a full disk never leaves half of one."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from passerby.core.errors import InputError
+
+PARTIAL_PREFIX = ".partial-"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, which becomes `path` in one step if the block succeeds."""
+    partial = path.with_name(f"{PARTIAL_PREFIX}{secrets.token_hex(4)}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"cannot write {path}: {error.strerror or error}. "
+        "Free some disk space or choose another place; files saved earlier are intact"
+    )
+
+
+def require_new_file(option: str, path: Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse an output path with the wrong ending, or one that would overwrite something."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{option} {path} must end in {' or '.join(suffixes)}")
+    if path.exists():
+        raise InputError(f"{option} {path} already exists; remove it or choose another name")

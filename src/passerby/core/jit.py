@@ -1,0 +1,81 @@
+"""How functions are compiled.
+
+A `scalar` function works on one environment and cannot allocate, which keeps reference counting
+out of the hot path and the code fit for any Numba target. A `kernel` is what Python calls: it
+allocates scratch space and spreads environments over threads. Neither checks array bounds.
+"""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+import platformdirs
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Record: TypeAlias = Any
+"""One row of a structured array. Kernels read and write its fields as attributes."""
+
+_SOURCES = ("core", "scenes", "sim", "tasks", "rollout/planner.py")
+
+
+def record(**fields: Any) -> np.dtype:
+    """A structured dtype with the given field names and types."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def scalar(function: Function) -> Function:
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A `scalar` function for inner loops: always inlined, and free to reorder float maths."""
+    relaxed = {"contract", "reassoc", "arcp", "nsz"}
+    options = {"_nrt": False, "error_model": "numpy", "forceinline": True, "fastmath": relaxed}
+    return cast(Function, register_jitable(**options)(function))
+
+
+def allocating(function: Function) -> Function:
+    """A helper that kernels call to make their scratch space."""
+    return cast(Function, register_jitable(_nrt=True)(function))
+
+
+def kernel(function: Function) -> Function:
+    return _compile_cached(function, parallel=False)
+
+
+def parallel_kernel(function: Function) -> Function:
+    return _compile_cached(function, parallel=True)
+
+
+def worker_count(jobs: int) -> int:
+    """Threads to use for so many environments."""
+    return 1 if jobs == 1 else min(jobs, numba.get_num_threads())
+
+
+def _compile_cached(function: Function, parallel: bool) -> Function:
+    # Numba reads the folder when it decorates, so other people's kernels are not affected.
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(_cache_folder(config.CACHE_DIR))
+    try:
+        compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", parallel=parallel)
+        return cast(Function, compile_(function))
+    finally:
+        config.CACHE_DIR = usual
+
+
+@cache
+def _cache_folder(chosen_root: str) -> Path:
+    """A folder per state of the sources: Numba alone misses edits to a callee in another file."""
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256(f"boundscheck={cast(Any, numba.config).BOUNDSCHECK}".encode())
+    for source in map(package.joinpath, _SOURCES):
+        for file in sorted(source.rglob("*.py")) if source.is_dir() else [source]:
+            digest.update(file.read_bytes())
+    root = Path(chosen_root or platformdirs.user_cache_dir("passerby"))
+    return root / f"kernels-{digest.hexdigest()[:16]}"

@@ -1,0 +1,135 @@
+"""ROS maps: a YAML file and the grey image that it names."""
+
+import math
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from PIL import Image
+
+from passerby.core.errors import InputError
+from passerby.core.files import replacing, write_text
+from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
+
+SUFFIXES = (".yaml", ".yml")
+MAX_CELLS = 100_000_000
+MAX_YAML_BYTES = 100_000
+
+_SAVER_GREYS = {OCCUPIED: 0, UNKNOWN: 205, FREE: 254}
+_DEFAULTS = {
+    "origin": [0, 0, 0],
+    "negate": 0,
+    "occupied_thresh": 0.65,
+    "free_thresh": 0.196,
+    "mode": "trinary",
+}
+
+
+def read_map(path: Path) -> OccupancyGrid:
+    fields = _read_fields(path)
+    resolution = _number(path, "resolution", fields["resolution"], 0.001, 1.0)
+    occupied = _number(path, "occupied_thresh", fields["occupied_thresh"], 0, 1)
+    free = _number(path, "free_thresh", fields["free_thresh"], 0, occupied)
+    negate = _number(path, "negate", fields["negate"], 0, 1) > 0
+    if not isinstance(fields["origin"], list) or len(fields["origin"]) != 3:
+        raise InputError(f"{path}: origin must be [x, y, yaw]")
+    x, y, yaw = (_number(path, "origin", value, -1e8, 1e8) for value in fields["origin"])
+    mode = fields["mode"]
+    if not isinstance(mode, str) or (mode := mode.lower()) not in ("trinary", "scale", "raw"):
+        raise InputError(f"{path}: mode must be trinary, scale or raw")
+
+    grey, opaque = _read_image(path, fields["image"])
+    shades = np.arange(256)
+    occupancy = shades / 100 if mode == "raw" else (shades if negate else 255 - shades) / 255
+    state = np.full(256, UNKNOWN, np.uint8)
+    state[occupancy < free] = FREE
+    state[(occupancy > occupied) & (occupancy <= 1)] = OCCUPIED
+    if mode == "trinary" and not negate and _has_only_saver_greys(grey):
+        # ROS 2's saver writes unknown as 205 beside a threshold that would read it as free.
+        state[_SAVER_GREYS[UNKNOWN]] = UNKNOWN
+    cells = np.where(opaque, state[grey], np.uint8(UNKNOWN))
+    return OccupancyGrid(np.ascontiguousarray(cells[::-1]), resolution, (x, y, yaw))
+
+
+def write_map(grid: OccupancyGrid, path: Path) -> None:
+    """Write `path` and a PNG of the same name beside it."""
+    image = path.with_suffix(".png")
+    with replacing(image) as partial:
+        Image.fromarray(map_greys(grid)[::-1]).save(partial)
+    fields = {"image": image.name, "resolution": grid.resolution, "origin": list(grid.origin)}
+    write_text(path, yaml.safe_dump(_DEFAULTS | fields))
+
+
+def map_greys(grid: OccupancyGrid) -> np.ndarray:
+    """The grid's cells in the greys of ROS's map saver."""
+    return np.array([_SAVER_GREYS[state] for state in range(3)], np.uint8)[grid.cells]
+
+
+def _has_only_saver_greys(grey: np.ndarray) -> bool:
+    # Pure white too: it is what people paint with when they tidy a saved map.
+    present = np.flatnonzero(Image.fromarray(grey).histogram())
+    return set(present) <= {*_SAVER_GREYS.values(), 255}
+
+
+def _read_fields(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_YAML_BYTES:
+            raise InputError(f"{path} is over {MAX_YAML_BYTES:,} bytes; give the map's YAML file")
+        fields = yaml.safe_load(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(fields, dict):
+        raise InputError(f"{path} is not a ROS map: it needs `image: ...` and `resolution: ...`")
+    fields = {str(key).lower(): value for key, value in fields.items()}
+    for key in ("image", "resolution"):
+        if fields.get(key) is None:
+            raise InputError(f"{path} has no `{key}`; add the line `{key}: ...`")
+    return _DEFAULTS | fields
+
+
+def _number(path: Path, key: str, value: object, low: float, high: float) -> float:
+    try:
+        # Strings too: YAML 1.1 does not take 5e-2 for a number.
+        number = float(value) if isinstance(value, int | float | str) else math.nan
+    except (ValueError, OverflowError):
+        number = math.nan
+    if not low <= number <= high:
+        found = f", not {value!r}" if isinstance(value, int | float | str) else ""
+        raise InputError(f"{path}: {key} must be a number from {low:g} to {high:g}{found}")
+    return number
+
+
+def _read_image(yaml_path: Path, name: object) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's grey (the mean of its colours, as in ROS) and whether it is opaque."""
+    if not isinstance(name, str | int | float):
+        raise InputError(f"{yaml_path}: image must be a file name")
+    path = yaml_path.parent / str(name)
+    if not path.is_file():
+        raise InputError(
+            f"{yaml_path} names the image {path}, which does not exist; "
+            "put it there or correct the `image:` line"
+        )
+    too_large = InputError(f"{path} has over {MAX_CELLS:,} cells; crop it or lower its resolution")
+    try:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path)
+        with image:
+            if image.width * image.height > MAX_CELLS:
+                raise too_large
+            if image.mode.startswith("I"):
+                return (np.asarray(image) >> 8).astype(np.uint8), np.array(True)
+            rgba = np.asarray(image.convert("RGBA"))
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(
+            f"{path} is truncated or not an image ({error}); copy or save the map again"
+        ) from error
+    grey = rgba[..., :3].sum(axis=-1, dtype=np.uint16) // 3
+    return grey.astype(np.uint8), rgba[..., 3] == 255

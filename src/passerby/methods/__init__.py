@@ -1,0 +1,1 @@
+"""Ways to learn, and the training loop they share."""

@@ -1,0 +1,84 @@
+"""From a noisy occupancy grid to one clean polygon of floor."""
+
+import contourpy
+import numpy as np
+import shapely
+from scipy import ndimage
+
+from passerby.core.errors import InputError
+from passerby.core.grid import FREE, OCCUPIED, OccupancyGrid
+from passerby.scenes.ground import largest_region
+
+MAX_FLOOR_AREA = 50_000  # square metres
+MAX_SIDE = 500  # metres
+
+_SPECK_AREA = 0.01  # square metres
+_ALCOVE_DEPTH = 0.2  # metres of floor kept beyond the robot's reach, so that corners stay square
+_SMOOTHING = 0.04  # metres that a wall may move when it is straightened
+_BORDER = 1.0  # metres between the scene's origin and its floor
+
+
+def clean_floor(name: str, grid: OccupancyGrid, radius: float) -> tuple[shapely.Polygon, complex]:
+    """The floor around all that a robot of `radius` can reach, in the scene's frame, and where
+    that frame's origin lies from the grid's lower-left corner.
+
+    Rooms behind narrow gaps, and the stray rays that lasers leave through doors and glass, go.
+    """
+    free, corner = _cropped(grid.cells == FREE, name, grid)
+    rows, columns = free.shape
+    occupied = grid.cells[corner[0] :, corner[1] :][:rows, :columns] == OCCUPIED
+    free = _without_specks(np.pad(free, 1), np.pad(occupied, 1), grid.resolution)
+
+    # A cell's distance to the nearest solid cell's centre overstates its room by half a cell.
+    reachable = largest_region(ndimage.distance_transform_edt(free) - 0.5 >= radius / grid.resolution)
+    if not reachable.any():
+        raise no_room(name, radius)
+    near = ndimage.distance_transform_edt(~reachable) <= (radius + _ALCOVE_DEPTH) / grid.resolution
+    floor = shapely.transform(
+        _outline(largest_region(free & near)),
+        lambda cells: (cells + corner[::-1] - 0.5) * grid.resolution,
+    ).simplify(_SMOOTHING)
+    origin = np.array(floor.bounds[:2]) - _BORDER
+    return shapely.transform(floor, lambda xy: xy - origin), complex(*origin)
+
+
+def no_room(name: str, radius: float) -> InputError:
+    return InputError(
+        f"{name} has no room for a robot of radius {radius} m to drive 2 m; "
+        "check the map's `resolution`, `negate` and `free_thresh`"
+    )
+
+
+def _cropped(free: np.ndarray, name: str, grid: OccupancyGrid) -> tuple[np.ndarray, np.ndarray]:
+    """The bounding box of the free cells, and its first (row, column)."""
+    if not free.any():
+        raise InputError(
+            f"{name} has no free cells, so no room for a robot; check `negate` and `free_thresh`"
+        )
+    (window,) = ndimage.find_objects(free.view(np.uint8))
+    area, side = free.sum() * grid.resolution**2, max(free[window].shape) * grid.resolution
+    if area > MAX_FLOOR_AREA or side > MAX_SIDE:
+        raise InputError(
+            f"{name} has {area:,.0f} square metres of floor and is {side:,.0f} m across; the limits "
+            f"are {MAX_FLOOR_AREA:,} and {MAX_SIDE}. Check its `resolution`, or crop it"
+        )
+    return free[window], np.array([window[0].start, window[1].start])
+
+
+def _without_specks(free: np.ndarray, occupied: np.ndarray, resolution: float) -> np.ndarray:
+    """Fill tiny islands in which no laser ever hit anything: they are gaps between beams."""
+    islands, _ = ndimage.label(~free, structure=np.ones((3, 3)))
+    is_speck = np.bincount(islands.ravel()) * resolution**2 < _SPECK_AREA
+    is_speck[islands[occupied]] = False
+    is_speck[islands[0, 0]] = False
+    return free | is_speck[islands]
+
+
+def _outline(floor: np.ndarray) -> shapely.Polygon:
+    """The largest polygon round the true cells, in (column, row) of cell centres."""
+    tracer = contourpy.contour_generator(z=floor, fill_type=contourpy.FillType.OuterOffset)
+    polygons = []
+    for points, offsets in zip(*tracer.filled(0.5, 2), strict=True):
+        shell, *holes = np.split(np.asarray(points), np.asarray(offsets)[1:-1])
+        polygons.append(shapely.Polygon(shell, holes))
+    return max(polygons, key=lambda polygon: polygon.area)

@@ -1,0 +1,1 @@
+"""Batched state and the kernels that move it."""

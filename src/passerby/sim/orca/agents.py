@@ -1,0 +1,93 @@
+"""One agent's step: find what is near, turn it into constraints, and solve."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby.core.jit import Record, allocating, record, scalar
+from passerby.core.plane import cross, squared, squared_distance_to_segment
+from passerby.scenes.ground import EDGE
+from passerby.sim.nearest import insert_by_distance
+from passerby.sim.orca.constraints import avoid_agent, avoid_edge, is_covered
+from passerby.sim.orca.program import LINE, best_velocity, set_line
+
+AGENT = record(
+    position=np.complex128,
+    velocity=np.complex128,
+    pref_velocity=np.complex128,
+    radius=np.float64,
+    max_speed=np.float64,
+    neighbor_dist=np.float64,  # centre to centre
+    max_neighbors=np.int64,
+    time_horizon=np.float64,  # seconds, for other agents
+    time_horizon_obst=np.float64,
+)
+
+
+class Workspace(NamedTuple):
+    """Scratch space for one thread."""
+
+    agents: np.ndarray  # AGENT
+    neighbours: np.ndarray  # indices of agents, nearest first
+    neighbour_distances: np.ndarray  # squared
+    edges: np.ndarray  # EDGE, nearest first
+    edge_distances: np.ndarray  # squared
+    lines: np.ndarray  # LINE
+    spare_lines: np.ndarray
+
+
+@allocating
+def new_workspace(agents: int, edges: int) -> Workspace:
+    return Workspace(
+        np.empty(agents, AGENT),
+        np.empty(agents, np.int64),
+        np.empty(agents),
+        np.empty(edges, EDGE),
+        np.empty(edges),
+        np.empty(agents + edges, LINE),
+        np.empty(agents + edges, LINE),
+    )
+
+
+@scalar
+def notice_edge(agent: Record, edge: Record, work: Workspace, count: int) -> int:
+    """Add `edge` to the `count` edges in `work` if it faces the agent and is within its reach."""
+    reach = agent.time_horizon_obst * agent.max_speed + agent.radius
+    if not 0 < cross(agent.position - edge.start, edge.along) < reach:
+        return count
+    distance = squared_distance_to_segment(agent.position, edge.start, edge.end)
+    if distance >= reach**2:
+        return count
+    return insert_by_distance(work.edges, work.edge_distances, count, edge, distance)
+
+
+@scalar
+def new_velocity(
+    agents: np.ndarray, index: int, edge_count: int, time_step: float, work: Workspace
+) -> complex:
+    """The next velocity of `agents[index]`, once `notice_edge` has seen the edges round it."""
+    agent, count = agents[index], 0
+    for edge in work.edges[:edge_count]:
+        if not is_covered(agent, edge, work.lines[:count]):
+            point, along = avoid_edge(agent, edge)
+            if along != 0:
+                set_line(work.lines[count], point, along)
+                count += 1
+    hard = count
+    for neighbour in work.neighbours[: _find_neighbours(agents, index, work)]:
+        point, along = avoid_agent(agent, agents[neighbour], time_step)
+        set_line(work.lines[count], point, along)
+        count += 1
+    lines = work.lines[:count]
+    return best_velocity(lines, hard, agent.max_speed, agent.pref_velocity, work.spare_lines)
+
+
+@scalar
+def _find_neighbours(agents: np.ndarray, index: int, work: Workspace) -> int:
+    agent, count = agents[index], 0
+    kept = work.neighbours[: agent.max_neighbors]
+    for other in range(len(agents)):
+        distance = squared(agents[other].position - agent.position)
+        if other != index and distance < agent.neighbor_dist**2:
+            count = insert_by_distance(kept, work.neighbour_distances, count, other, distance)
+    return count

@@ -1,0 +1,1 @@
+"""What a robot senses of the simulated world."""

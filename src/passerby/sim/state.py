@@ -1,0 +1,80 @@
+"""The state of a batch of environments. Points are complex numbers in the scene's frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby.core.jit import record
+from passerby.scenes.assets import INSTANCE
+from passerby.scenes.ground import EDGE
+
+TIME_STEP = 0.2  # seconds
+
+EPISODE = record(
+    random_state=np.uint64,
+    number=np.int64,  # within its split and seed
+    level=np.int64,
+    steps=np.int64,
+    person_count=np.int64,  # how many of this environment's rows are in use
+    prop_count=np.int64,
+    edge_count=np.int64,
+    goal=np.complex128,
+    destination=np.int64,  # in a building, the goal's index in `Ground.destinations`
+    waypoint=np.complex128,  # what the robot is told to head for
+    remaining=np.float64,  # metres to the goal: by the shortest path in a building, else straight
+)
+ROBOT = record(
+    position=np.complex128,
+    yaw=np.float64,
+    velocity=np.complex128,  # mean over the last step, in the robot's frame: forward + i left
+    turn_rate=np.float64,  # mean over the last step
+    final_velocity=np.complex128,  # at the end of the last step, which inertia carries over
+    final_turn_rate=np.float64,
+    camera_pitch=np.float64,  # radians up
+    touches_obstacle=np.bool_,
+    touches_person=np.bool_,
+    drives_into_person=np.bool_,
+)
+PERSON = record(
+    position=np.complex128,
+    velocity=np.complex128,
+    yaw=np.float64,
+    speed=np.float64,  # preferred
+    height=np.float64,
+    palette=np.int64,
+    strides=np.float64,  # walked so far
+    goal=np.complex128,
+    destination=np.int64,  # in a building, the goal's index in `Ground.destinations`
+    trips=np.int64,  # goals reached or given up
+    resting=np.float64,  # seconds left to stand
+    stalled=np.float64,  # seconds spent getting nowhere
+)
+
+
+class World(NamedTuple):
+    """Arrays with one row per environment."""
+
+    episodes: np.ndarray  # [N] EPISODE
+    robots: np.ndarray  # [N] ROBOT
+    people: np.ndarray  # [N, most people] PERSON
+    props: np.ndarray  # [N, most props] INSTANCE: things placed for this episode
+    edges: np.ndarray  # [N, most edges] EDGE: the outlines of those that are solid, four each
+
+
+class Body(NamedTuple):
+    """The part of the robot description that motion needs."""
+
+    radius: float
+    inertia: float
+    camera_shake: float
+
+
+def new_world(count: int, people: int, boxes: int) -> World:
+    walls, goal_marker = 4, 1
+    return World(
+        episodes=np.zeros(count, EPISODE),
+        robots=np.zeros(count, ROBOT),
+        people=np.zeros((count, people), PERSON),
+        props=np.zeros((count, boxes + walls + goal_marker), INSTANCE),
+        edges=np.zeros((count, 4 * boxes + walls), EDGE),
+    )

@@ -1,0 +1,1 @@
+"""Episodes, run folders and checkpoints on disk."""

@@ -1,0 +1,1 @@
+"""Scene, robot, sensors, reward, ending and curriculum, joined into environments."""

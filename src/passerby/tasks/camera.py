@@ -1,0 +1,158 @@
+"""Task `camera`: reach a goal among people, from one small image."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from passerby.core.errors import InputError, require_choice, require_whole
+from passerby.core.seeding import MAX_SEED, SPLITS, derive_seed
+from passerby.scenes.scene import Scene
+from passerby.sim.sensors.camera import Camera
+from passerby.sim.simulator import RESET, STEP, WAIT, Simulator
+from passerby.tasks.judge import ARENA_SCORING, BUILDING_SCORING, SCORE, Limits, Outcome, judge
+
+Observation = dict[str, np.ndarray]
+
+
+class Feedback(NamedTuple):
+    """[N] each, about the last step."""
+
+    reward: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+    @property
+    def ended(self) -> np.ndarray:
+        return self.terminated | self.truncated
+
+
+class CameraTask:
+    """A batch of episodes. Nothing resets by itself, so a final observation is never lost.
+
+    `observation` holds `image` [N, H, W, 3] uint8, `goal` [N, 2] (metres forward and left),
+    `velocity` [N, 3] (forward, sideways, turn) and, if asked for, `depth` and `labels` [N, H, W].
+    Its arrays are overwritten in place by `reset` and `step`.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        count: int,
+        *,
+        level: int | tuple[int, int] | None = None,
+        people: int | None = None,
+        split: str = "train",
+        seed: int = 0,
+        resolution: int | tuple[int, int] = 64,
+        depth: bool = False,
+        labels: bool = False,
+    ) -> None:
+        """`level` is fixed, or the (lowest, highest) of a curriculum; by default the scene's whole."""
+        level = (scene.lowest_level, scene.highest_level) if level is None else level
+        lowest, highest = level if isinstance(level, tuple) else (level, level)
+        require_whole(f"the level in {scene.name}", lowest, scene.lowest_level, scene.highest_level)
+        require_whole(f"the level in {scene.name}", highest, lowest, scene.highest_level)
+        require_choice("split", split, SPLITS)
+        self.scene, self.robot, self.count, self.split = scene, scene.robot, count, split
+        self.simulator = Simulator(scene, count, people)
+        self.camera = Camera(self.simulator, resolution, depth, labels)
+        self.scoring = ARENA_SCORING if scene.rules.arena else BUILDING_SCORING
+        speeds = float(self.robot.max_speed), float(self.robot.max_turn_rate)
+        self.limits = Limits(scene.rules.goal_radius, *speeds, int(lowest), int(highest))
+        self.scores = np.zeros(count, SCORE)
+        self.observation: Observation = {
+            name: pixels for name, pixels in self.camera.frames._asdict().items() if pixels.size
+        }
+        self.observation["goal"] = np.zeros((count, 2), np.float32)
+        self.observation["velocity"] = np.zeros((count, 3), np.float32)
+        self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        """Go back to the lowest level, and to episode 0 of `seed`, at the next reset."""
+        require_whole("seed", seed, 0, MAX_SEED)
+        self._key = derive_seed(self.split, int(seed))
+        self.next_episode = 0
+        self.scores["next_level"] = self.limits.lowest_level
+
+    def reset(self, where: np.ndarray | None = None) -> Observation:
+        """Start the next episodes, in every environment or where the mask is true."""
+        orders = np.where(np.ones(self.count, bool) if where is None else where, RESET, WAIT)
+        self.carry_out(orders, np.zeros((self.count, 3), np.float32))
+        return self.observation
+
+    def step(self, actions: ArrayLike, where: np.ndarray | None = None) -> Feedback:
+        """Act in every environment, or where the mask is true. See `commands` for the actions."""
+        orders = np.where(np.ones(self.count, bool) if where is None else where, STEP, WAIT)
+        return self.carry_out(orders, self.commands(actions))
+
+    def commands(self, actions: ArrayLike) -> np.ndarray:
+        """[N, 3] float32 (forward, sideways, turn), from [N] of LEFT, FORWARD and RIGHT, or from
+        [N, 3] commands within the robot's limits."""
+        actions, limits = np.asarray(actions), self.robot.limits
+        if actions.dtype.kind not in "iuf" or actions.shape not in ((self.count,), (self.count, 3)):
+            raise InputError(
+                f"expected {self.count} actions, each one number or three; "
+                f"got shape {actions.shape} of {actions.dtype}"
+            )
+        if actions.ndim == 1:
+            valid = (actions == 0) | (actions == 1) | (actions == 2)
+            if not valid.all():
+                raise InputError(
+                    f"action {actions[~valid][0]} is not 0 (left), 1 (forward) or 2 (right)"
+                )
+            return self.robot.moves[actions.astype(np.intp)]
+        valid = (abs(actions) <= limits * (1 + 1e-6)).all(axis=1)
+        if not valid.all():
+            raise InputError(
+                f"action {actions[~valid][0].tolist()} must be finite and within the robot's limits, "
+                f"plus or minus {limits.tolist()} (forward, sideways, turn)"
+            )
+        return np.array(actions, np.float32, order="C")
+
+    def carry_out(self, orders: np.ndarray, commands: np.ndarray) -> Feedback:
+        """Let each environment WAIT, STEP or RESET, given checked `commands`."""
+        if orders.shape != (self.count,):
+            raise InputError(f"expected a mask of {self.count} environments, not {orders.shape}")
+        orders, world = orders.astype(np.uint8), self.simulator.world
+        stepping, starting = orders == STEP, np.flatnonzero(orders == RESET)
+        if (stepping & (self.scores["time_limit"] == 0)).any():
+            raise InputError("an environment must be reset before its first step")
+        world.episodes["number"][starting] = self.next_episode + np.arange(len(starting))
+        world.episodes["level"][starting] = self.scores["next_level"][starting]
+        self.next_episode += len(starting)
+
+        self.simulator.advance(orders, commands, self._key)
+        self._observe(orders, commands, np.flatnonzero(orders != WAIT))
+        outcome = self.scores["outcome"]
+        truncated = stepping & (outcome == Outcome.TIMEOUT)
+        terminated = stepping & (outcome != Outcome.RUNNING) & ~truncated
+        return Feedback(self.scores["reward"] * stepping, terminated, truncated)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Everything that decides the future, as plain arrays by name."""
+        fields = {name: array.copy() for name, array in self._fields().items()}
+        return fields | {"next_episode": np.array(self.next_episode)}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        for name, array in self._fields().items():
+            array[...] = state[name]
+        self.next_episode = int(state["next_episode"])
+        waiting = np.full(self.count, WAIT, np.uint8)
+        self._observe(waiting, np.zeros((self.count, 3), np.float32), np.arange(self.count))
+
+    def _observe(self, orders: np.ndarray, commands: np.ndarray, changed: np.ndarray) -> None:
+        vectors = self.observation["goal"], self.observation["velocity"]
+        world = self.simulator.world
+        judge(world, orders, commands, self.scoring, self.limits, self.scores, *vectors)
+        self.camera.capture(changed)
+
+    def _fields(self) -> dict[str, np.ndarray]:
+        """Writable views of every field of the state, with points as (x, y)."""
+        fields = {}
+        for table, rows in (self.simulator.world._asdict() | {"scores": self.scores}).items():
+            for name in rows.dtype.names:
+                column = rows[name]
+                is_point = column.dtype == complex
+                fields[f"{table}.{name}"] = column[..., None].view(float) if is_point else column
+        return fields

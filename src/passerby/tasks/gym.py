@@ -1,0 +1,144 @@
+"""Task `camera` behind Gymnasium's single and vector interfaces."""
+
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from passerby.core.errors import InputError, require_choice
+from passerby.core.robot import Robot
+from passerby.core.seeding import MAX_SEED
+from passerby.scenes.assets import Label
+from passerby.scenes.catalog import load_scene
+from passerby.sim.sensors.camera import FAR
+from passerby.sim.simulator import RESET, STEP
+from passerby.sim.state import TIME_STEP
+from passerby.tasks.camera import CameraTask, Observation
+from passerby.tasks.judge import Outcome
+
+_METADATA = {"render_modes": ["rgb_array"], "render_fps": round(1 / TIME_STEP)}
+_FARTHEST_GOAL = 1000.0  # metres
+
+
+class CameraVectorEnv(VectorEnv):
+    """Many environments stepped by one kernel. One that has ended resets on the next step."""
+
+    metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scene: str | Path = "simple",
+        robot: str | Robot | None = None,
+        continuous: bool = False,
+        render_mode: str | None = None,
+        **task_options: Any,
+    ) -> None:
+        """`task_options` are CameraTask's: level, people, split, resolution, depth and labels."""
+        if render_mode is not None:
+            require_choice("render_mode", render_mode, ["rgb_array"])
+        self.task = CameraTask(load_scene(scene, robot), num_envs, **task_options)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        limits = self.task.robot.limits
+        self.single_action_space = spaces.Box(-limits, limits) if continuous else spaces.Discrete(3)
+        self.single_observation_space = _observation_space(self.task)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self._ended = np.zeros(num_envs, bool)
+        self._seeded = "seed" in task_options
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        if seed is not None or not self._seeded:
+            self.task.restart(int(self.np_random.integers(MAX_SEED)) if seed is None else seed)
+            self._seeded = True
+        super().reset(seed=None if seed is None else int(seed))
+        where = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs)), bool)
+        self.task.reset(where)
+        self._ended[where] = False
+        return self._observation(), self._info()
+
+    def step(
+        self, actions: Any
+    ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if np.shape(actions) != self.action_space.shape:
+            raise InputError(
+                f"expected one action of {self.single_action_space} per environment; got shape "
+                f"{np.shape(actions)}. `continuous=True` takes (forward, sideways, turn)"
+            )
+        orders = np.where(self._ended, RESET, STEP)
+        feedback = self.task.carry_out(orders, self.task.commands(actions))
+        self._ended = feedback.ended
+        return self._observation(), *feedback, self._info()
+
+    def render(self) -> Any:
+        return tuple(self.task.observation["image"].copy()) if self.render_mode else None
+
+    def _observation(self) -> Observation:
+        return {name: array.copy() for name, array in self.task.observation.items()}
+
+    def _info(self) -> dict[str, Any]:
+        outcome = self.task.scores["outcome"]
+        info = {
+            "is_success": outcome == Outcome.SUCCESS,
+            "collision": (outcome == Outcome.HIT_PERSON) | (outcome == Outcome.HIT_OBSTACLE),
+            "bumps": self.task.scores["bumps"].copy(),
+            "level": self.task.simulator.world.episodes["level"].copy(),
+        }
+        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+
+
+class CameraEnv(gymnasium.Env):
+    """One environment. It takes CameraVectorEnv's keywords."""
+
+    metadata = _METADATA
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        self._batch = CameraVectorEnv(1, render_mode=render_mode, **options)
+        self.task, self.render_mode = self._batch.task, render_mode
+        self.action_space = self._batch.single_action_space
+        self.observation_space = self._batch.single_observation_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        observation, info = self._batch.reset(seed=seed)
+        super().reset(seed=None if seed is None else int(seed))
+        return _first(observation), _plain(info)
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self._batch.step(np.asarray(action)[None])
+        return _first(observation), reward.item(), terminated.item(), truncated.item(), _plain(info)
+
+    def render(self) -> Any:
+        return self._batch.render()[0] if self.render_mode else None
+
+
+def _first(observation: Observation) -> Observation:
+    return {name: array[0] for name, array in observation.items()}
+
+
+def _plain(info: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {name: array.item() for name, array in info.items() if not name.startswith("_")}
+
+
+def _observation_space(task: CameraTask) -> spaces.Dict:
+    speed = task.robot.limits * np.float32(1 + 1e-5)
+    bounds = {
+        "image": (0, 255),
+        "depth": (0, FAR),
+        "labels": (0, len(Label) - 1),
+        "goal": (-_FARTHEST_GOAL, _FARTHEST_GOAL),
+        "velocity": (-speed, speed),
+    }
+    return spaces.Dict(
+        {
+            name: spaces.Box(*bounds[name], shape=array.shape[1:], dtype=array.dtype.type)
+            for name, array in task.observation.items()
+        }
+    )

@@ -1,0 +1,125 @@
+"""The rules of driving to a goal: rewards, endings, the curriculum and what the robot is told."""
+
+import math
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby.core.jit import Record, kernel, record, scalar
+from passerby.core.plane import direction, length
+from passerby.sim.simulator import RESET, STEP
+from passerby.sim.state import TIME_STEP, World
+
+
+class Outcome(IntEnum):
+    RUNNING = 0
+    SUCCESS = 1
+    HIT_PERSON = 2
+    HIT_OBSTACLE = 3
+    TIMEOUT = 4
+
+
+class Scoring(NamedTuple):
+    goal_reward: float
+    collision_reward: float
+    progress_reward: float  # per metre gained in a straight line
+    turn_reward: float  # per step of turning at the full rate
+    any_contact_fails: bool  # otherwise being bumped by a person is only counted
+    time_limit: int  # steps
+    path_allowance: float  # the limit is at least this many times the shortest path's steps
+
+
+class Limits(NamedTuple):
+    """What the judge needs to know of the scene, the robot and the curriculum."""
+
+    goal_radius: float
+    max_speed: float
+    max_turn_rate: float
+    lowest_level: int
+    highest_level: int
+
+
+ARENA_SCORING = Scoring(100.0, -25.0, 0.1, -0.05, True, 900, 0.0)
+BUILDING_SCORING = Scoring(100.0, 0.0, 0.0, 0.0, False, 300, 3.0)
+
+SCORE = record(
+    reward=np.float64,  # of the last step
+    progress=np.float64,  # metres by which the last step shortened the way to the goal
+    outcome=np.int64,
+    bumps=np.int64,  # times that a person has come into contact
+    next_level=np.int64,
+    time_limit=np.int64,
+    distance=np.float64,  # straight to the goal; this and the next two are as of the last step
+    remaining=np.float64,
+    touching=np.bool_,
+)
+
+
+@kernel
+def judge(
+    world: World,
+    orders: np.ndarray,
+    commands: np.ndarray,
+    scoring: Scoring,
+    limits: Limits,
+    scores: np.ndarray,
+    goal: np.ndarray,
+    velocity: np.ndarray,
+) -> None:
+    """Update `scores` and the two vector observations after the simulator has carried out `orders`."""
+    for env, order in enumerate(orders):
+        episode, robot, score = world.episodes[env], world.robots[env], scores[env]
+        distance = length(episode.goal - robot.position)
+        if order == RESET:
+            _start(score, episode, scoring, limits)
+        elif order == STEP:
+            _score_step(score, episode, robot, distance, commands[env, 2], scoring, limits)
+        score.distance, score.remaining = distance, episode.remaining
+        score.touching = robot.touches_person
+
+        ahead_left = (episode.waypoint - robot.position) * direction(-robot.yaw)
+        goal[env, 0], goal[env, 1] = ahead_left.real, ahead_left.imag
+        velocity[env, 0], velocity[env, 1] = robot.velocity.real, robot.velocity.imag
+        velocity[env, 2] = robot.turn_rate
+
+
+@scalar
+def _start(score: Record, episode: Record, scoring: Scoring, limits: Limits) -> None:
+    path_steps = episode.remaining / (limits.max_speed * TIME_STEP)
+    score.time_limit = max(scoring.time_limit, math.ceil(scoring.path_allowance * path_steps))
+    score.reward = score.progress = 0.0
+    score.outcome, score.bumps = Outcome.RUNNING.value, 0
+
+
+@scalar
+def _score_step(
+    score: Record,
+    episode: Record,
+    robot: Record,
+    distance: float,
+    turn: float,
+    scoring: Scoring,
+    limits: Limits,
+) -> None:
+    score.progress = score.remaining - episode.remaining
+    score.reward = scoring.progress_reward * (score.distance - distance)
+    score.reward += scoring.turn_reward * abs(turn) / limits.max_turn_rate
+    score.bumps += robot.touches_person and not score.touching
+
+    if robot.touches_obstacle:
+        _end(score, Outcome.HIT_OBSTACLE.value, scoring.collision_reward, limits)
+    elif robot.touches_person and (scoring.any_contact_fails or robot.drives_into_person):
+        _end(score, Outcome.HIT_PERSON.value, scoring.collision_reward, limits)
+    elif distance < limits.goal_radius:
+        _end(score, Outcome.SUCCESS.value, scoring.goal_reward, limits)
+    elif episode.steps >= score.time_limit:
+        _end(score, Outcome.TIMEOUT.value, 0.0, limits)
+
+
+@scalar
+def _end(score: Record, outcome: int, reward: float, limits: Limits) -> None:
+    score.outcome = outcome
+    score.reward += reward
+    level = score.next_level + (1 if outcome == Outcome.SUCCESS.value else -1)
+    score.next_level = min(max(level, limits.lowest_level), limits.highest_level)
