@@ -17,3 +17,8 @@ def require_whole(name: str, value: object, low: int, high: int) -> None:
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"unknown {name} {value!r}; choose from {', '.join(choices)}")
+
+
+def require_between(name: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}")

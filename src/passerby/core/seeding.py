@@ -1,13 +1,13 @@
 """Random numbers that depend only on (split, seed, episode number)."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 
 from passerby.core.jit import Record, scalar
 
 SPLITS = ("train", "validation", "test")
-MAX_SEED = 2**63 - 1
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -47,3 +47,11 @@ def pick(stream: Record, count: int) -> int:
 @scalar
 def chance(stream: Record, probability: float) -> bool:
     return uniform(stream, 0.0, 1.0) < probability
+
+
+def hashed_uniform(key: int, *counters: np.ndarray) -> np.ndarray:
+    """Numbers in [0, 1) that depend only on `key` and, element by element, on the counters."""
+    bits: Any = np.uint64(key)
+    for counter in counters:
+        bits = _mix((bits ^ counter.astype(np.uint64)) + _GOLDEN)
+    return (bits >> np.uint64(11)) * 2.0**-53

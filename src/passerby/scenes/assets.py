@@ -34,6 +34,8 @@ class Tint(IntEnum):
     SHOES = 8
 
 
+WHITE_TEXEL = 0
+
 TRIANGLE = record(
     corners=(np.int32, 3),  # into the mesh's own vertices, anticlockwise seen from outside
     uv=(np.float32, (3, 2)),  # v runs up the texture; both repeat
@@ -49,7 +51,7 @@ MESH = record(
     half_size=(np.float32, 3),
 )
 MATERIAL = record(
-    first_texel=np.int32,  # the full texture, then each halving of it down to one texel
+    first_texel=np.int32,  # the mipmap of side s starts s * s - 1 texels after this
     size_bits=np.int32,  # the texture's side is 2 ** size_bits
     tint=np.int32,
     label=np.int32,
@@ -91,7 +93,7 @@ class AssetBuilder:
         self._palettes = palettes.astype(np.float32)
         self._vertices: list[np.ndarray] = []
         self._triangles: list[np.ndarray] = []
-        self._texels: list[np.ndarray] = []
+        self._texels = [_mipmaps(np.ones((1, 1, 3)))]  # WHITE_TEXEL
         self._meshes: list[tuple] = []
         self._materials: list[tuple] = []
         self._fixtures: list[tuple] = []
@@ -143,9 +145,12 @@ class AssetBuilder:
 
 
 def _mipmaps(texture: np.ndarray) -> np.ndarray:
-    levels = [texture]
-    while (half := len(levels[-1]) // 2) > 0:
-        levels.append(levels[-1].reshape(half, 2, half, 2, 3).mean(axis=(1, 3)))
-    rgb = np.concatenate([level.reshape(-1, 3) for level in levels]).clip(0, 1)
-    red, green, blue = np.round(rgb * 255).astype(np.uint32).T
+    side = len(texture)
+    rgb = np.zeros((2 * side * side - 1, 3))
+    while side > 0:
+        block = len(texture) // side
+        mipmap = texture.reshape(side, block, side, block, 3).mean(axis=(1, 3))
+        rgb[side * side - 1 : 2 * side * side - 1] = mipmap.reshape(-1, 3)
+        side //= 2
+    red, green, blue = np.round(rgb.clip(0, 1) * 255).astype(np.uint32).T
     return red | green << 8 | blue << 16

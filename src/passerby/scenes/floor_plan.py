@@ -6,14 +6,13 @@ import shapely
 from scipy import ndimage
 
 from passerby.core.errors import InputError
-from passerby.core.grid import FREE, OCCUPIED, OccupancyGrid
+from passerby.core.grid import FREE, OccupancyGrid
 from passerby.scenes.ground import largest_region
 
 MAX_FLOOR_AREA = 50_000  # square metres
 MAX_SIDE = 500  # metres
 
-_SPECK_AREA = 0.01  # square metres
-_ALCOVE_DEPTH = 0.2  # metres of floor kept beyond the robot's reach, so that corners stay square
+_BRUSH = 0.7  # of the robot's radius
 _SMOOTHING = 0.04  # metres that a wall may move when it is straightened
 _BORDER = 1.0  # metres between the scene's origin and its floor
 
@@ -23,19 +22,20 @@ def clean_floor(name: str, grid: OccupancyGrid, radius: float) -> tuple[shapely.
     that frame's origin lies from the grid's lower-left corner.
 
     Rooms behind narrow gaps, and the stray rays that lasers leave through doors and glass, go.
+    Nothing that the map does not call free becomes floor, up to the straightening of walls.
     """
     free, corner = _cropped(grid.cells == FREE, name, grid)
-    rows, columns = free.shape
-    occupied = grid.cells[corner[0] :, corner[1] :][:rows, :columns] == OCCUPIED
-    free = _without_specks(np.pad(free, 1), np.pad(occupied, 1), grid.resolution)
-
-    # A cell's distance to the nearest solid cell's centre overstates its room by half a cell.
-    reachable = largest_region(ndimage.distance_transform_edt(free) - 0.5 >= radius / grid.resolution)
+    # The distance to the nearest solid cell's centre overstates the room by half a cell.
+    room = (ndimage.distance_transform_edt(np.pad(free, 1)) - 0.5) * grid.resolution
+    reachable = largest_region(room >= radius)
     if not reachable.any():
         raise no_room(name, radius)
-    near = ndimage.distance_transform_edt(~reachable) <= (radius + _ALCOVE_DEPTH) / grid.resolution
+    # The floor is what a brush, narrower than the robot, can sweep within reach of the robot.
+    brush = _BRUSH * radius
+    strokes = (room >= brush) & _within(reachable, radius / grid.resolution)
+    swept = (room > 0) & _within(strokes, brush / grid.resolution + 0.5)
     floor = shapely.transform(
-        _outline(largest_region(free & near)),
+        _outline(largest_region(swept)),
         lambda cells: (cells + corner[::-1] - 0.5) * grid.resolution,
     ).simplify(_SMOOTHING)
     origin = np.array(floor.bounds[:2]) - _BORDER
@@ -65,13 +65,8 @@ def _cropped(free: np.ndarray, name: str, grid: OccupancyGrid) -> tuple[np.ndarr
     return free[window], np.array([window[0].start, window[1].start])
 
 
-def _without_specks(free: np.ndarray, occupied: np.ndarray, resolution: float) -> np.ndarray:
-    """Fill tiny islands in which no laser ever hit anything: they are gaps between beams."""
-    islands, _ = ndimage.label(~free, structure=np.ones((3, 3)))
-    is_speck = np.bincount(islands.ravel()) * resolution**2 < _SPECK_AREA
-    is_speck[islands[occupied]] = False
-    is_speck[islands[0, 0]] = False
-    return free | is_speck[islands]
+def _within(mask: np.ndarray, cells: float) -> np.ndarray:
+    return ndimage.distance_transform_edt(~mask) <= cells
 
 
 def _outline(floor: np.ndarray) -> shapely.Polygon:

@@ -33,11 +33,16 @@ def walls(
     return quads(corners, material, np.stack([u[:, [0, 1, 1, 0]], v], axis=-1))
 
 
-def loft(rings: np.ndarray, material: int) -> Surface:
-    """The closed solid through `rings` [R, N, 3]: each anticlockwise, listed from the bottom."""
+def tube(rings: np.ndarray, material: int) -> Surface:
+    """The surface through `rings` [R, N, 3]: each anticlockwise, listed from the bottom."""
     lower, upper = rings[:-1], rings[1:]
     sides = np.stack([lower, np.roll(lower, -1, axis=1), np.roll(upper, -1, axis=1), upper], axis=2)
-    skin = quads(sides.reshape(-1, 4, 3), material)
+    return quads(sides.reshape(-1, 4, 3), material)
+
+
+def loft(rings: np.ndarray, material: int) -> Surface:
+    """A `tube` closed at both ends."""
+    skin = tube(rings, material)
     fan = [[0, i, i + 1] for i in range(1, rings.shape[1] - 1)]
     caps = np.concatenate([rings[0, ::-1][fan], rings[-1][fan]])
     cap_uv = np.full((len(caps), 3, 2), 0.5)
@@ -48,7 +53,7 @@ def ovals(sections: list[tuple[float, float, float, float]], sides: int) -> np.n
     """Rings for `loft`, one per (z, centre x, half depth in x, half width in y)."""
     angles = (np.arange(sides) + 0.5) * 2 * np.pi / sides
     cos, sin = np.cos(angles), np.sin(angles)
-    cos, sin = cos / cos.max(), sin / sin.max()
+    cos, sin = cos / abs(cos).max(), sin / sin.max()
     z, x, depth, width = np.array(sections).T[..., None]
     return np.stack([x + depth * cos, width * sin, z + 0 * cos], axis=-1)
 

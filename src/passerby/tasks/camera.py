@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby.core.errors import InputError, require_choice, require_whole
-from passerby.core.seeding import MAX_SEED, SPLITS, derive_seed
+from passerby.core.settings import MAX_SEED
+from passerby.core.seeding import SPLITS, derive_seed
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.camera import Camera
 from passerby.sim.simulator import RESET, STEP, WAIT, Simulator
@@ -41,6 +42,7 @@ class CameraTask:
         count: int,
         *,
         level: int | tuple[int, int] | None = None,
+        curriculum: bool = True,
         people: int | None = None,
         split: str = "train",
         seed: int = 0,
@@ -48,7 +50,8 @@ class CameraTask:
         depth: bool = False,
         labels: bool = False,
     ) -> None:
-        """`level` is fixed, or the (lowest, highest) of a curriculum; by default the scene's whole."""
+        """`level` is one level or a (lowest, highest) range, by default the scene's whole range.
+        Without `curriculum`, episodes take the levels of the range in turn."""
         level = (scene.lowest_level, scene.highest_level) if level is None else level
         lowest, highest = level if isinstance(level, tuple) else (level, level)
         require_whole(f"the level in {scene.name}", lowest, scene.lowest_level, scene.highest_level)
@@ -60,6 +63,7 @@ class CameraTask:
         self.scoring = ARENA_SCORING if scene.rules.arena else BUILDING_SCORING
         speeds = float(self.robot.max_speed), float(self.robot.max_turn_rate)
         self.limits = Limits(scene.rules.goal_radius, *speeds, int(lowest), int(highest))
+        self._curriculum = curriculum
         self.scores = np.zeros(count, SCORE)
         self.observation: Observation = {
             name: pixels for name, pixels in self.camera.frames._asdict().items() if pixels.size
@@ -71,7 +75,7 @@ class CameraTask:
     def restart(self, seed: int) -> None:
         """Go back to the lowest level, and to episode 0 of `seed`, at the next reset."""
         require_whole("seed", seed, 0, MAX_SEED)
-        self._key = derive_seed(self.split, int(seed))
+        self.key = derive_seed(self.split, int(seed))
         self.next_episode = 0
         self.scores["next_level"] = self.limits.lowest_level
 
@@ -118,11 +122,9 @@ class CameraTask:
         stepping, starting = orders == STEP, np.flatnonzero(orders == RESET)
         if (stepping & (self.scores["time_limit"] == 0)).any():
             raise InputError("an environment must be reset before its first step")
-        world.episodes["number"][starting] = self.next_episode + np.arange(len(starting))
-        world.episodes["level"][starting] = self.scores["next_level"][starting]
-        self.next_episode += len(starting)
+        self._number_episodes(starting)
 
-        self.simulator.advance(orders, commands, self._key)
+        self.simulator.advance(orders, commands, self.key)
         self._observe(orders, commands, np.flatnonzero(orders != WAIT))
         outcome = self.scores["outcome"]
         truncated = stepping & (outcome == Outcome.TIMEOUT)
@@ -140,6 +142,14 @@ class CameraTask:
         self.next_episode = int(state["next_episode"])
         waiting = np.full(self.count, WAIT, np.uint8)
         self._observe(waiting, np.zeros((self.count, 3), np.float32), np.arange(self.count))
+
+    def _number_episodes(self, envs: np.ndarray) -> None:
+        episodes, numbers = self.simulator.world.episodes, self.next_episode + np.arange(len(envs))
+        lowest, highest = self.limits.lowest_level, self.limits.highest_level
+        in_turn = lowest + numbers % (highest - lowest + 1)
+        episodes["level"][envs] = self.scores["next_level"][envs] if self._curriculum else in_turn
+        episodes["number"][envs] = numbers
+        self.next_episode += len(envs)
 
     def _observe(self, orders: np.ndarray, commands: np.ndarray, changed: np.ndarray) -> None:
         vectors = self.observation["goal"], self.observation["velocity"]

@@ -11,10 +11,10 @@ from gymnasium.vector.utils import batch_space
 
 from passerby.core.errors import InputError, require_choice
 from passerby.core.robot import Robot
-from passerby.core.seeding import MAX_SEED
+from passerby.core.settings import MAX_SEED
 from passerby.scenes.assets import Label
 from passerby.scenes.catalog import load_scene
-from passerby.sim.sensors.camera import FAR
+from passerby.sim.sensors.shading import FAR
 from passerby.sim.simulator import RESET, STEP
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.camera import CameraTask, Observation

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from passerby.core.jit import Record, allocating, record, scalar
+from passerby.core.jit import Record, allocating, inlined, record, scalar
 from passerby.core.plane import cross, squared, squared_distance_to_segment
 from passerby.scenes.ground import EDGE
 from passerby.sim.nearest import insert_by_distance
@@ -49,7 +49,7 @@ def new_workspace(agents: int, edges: int) -> Workspace:
     )
 
 
-@scalar
+@inlined
 def notice_edge(agent: Record, edge: Record, work: Workspace, count: int) -> int:
     """Add `edge` to the `count` edges in `work` if it faces the agent and is within its reach."""
     reach = agent.time_horizon_obst * agent.max_speed + agent.radius

@@ -12,15 +12,14 @@ from passerby.core.plane import direction, length
 from passerby.scenes.assets import INSTANCE, Assets
 from passerby.scenes.figure import pose_mesh
 from passerby.sim.nearest import insert_by_distance
+from passerby.sim.sensors import shading
 from passerby.sim.sensors.drawing import View, draw_instance, farthest_depth
-from passerby.sim.sensors.raster import SKY, Canvas, new_canvas
-from passerby.sim.sensors.shading import shade
+from passerby.sim.sensors.raster import Canvas, new_canvas
 from passerby.sim.simulator import Simulator
 from passerby.sim.state import World
 
 MAX_SIDE = 4096  # pixels
 MAX_PIXELS = 2**30  # in a whole batch
-FAR = 100.0  # metres: the depth of the sky, and of anything farther
 
 
 class Frames(NamedTuple):
@@ -35,6 +34,7 @@ class Lens(NamedTuple):
     height: float  # metres above the floor
     focal: float  # pixels
     most_vertices: int  # in any one mesh
+    sky: np.ndarray  # [H] tints
 
 
 class Camera:
@@ -66,7 +66,7 @@ class Camera:
         robot = simulator.scene.robot
         focal = sides[1] / 2 / math.tan(robot.field_of_view / 2)
         most_vertices = int(self._assets.meshes["vertex_count"].max())
-        self._lens = Lens(float(robot.camera_height), focal, most_vertices)
+        self._lens = Lens(float(robot.camera_height), focal, most_vertices, shading.sky_tints(sides[0]))
 
     def capture(self, envs: np.ndarray) -> Frames:
         """Draw the environments with these indices into `frames`, and leave the others."""
@@ -113,20 +113,15 @@ def _draw_frame(
     queue: np.ndarray,
     depths: np.ndarray,
 ) -> None:
-    robot, (height, width) = world.robots[env], canvas.owner.shape
+    robot, height, width = world.robots[env], canvas.height, canvas.width
     facing, tilt = direction(robot.yaw), direction(robot.camera_pitch)
     view = View(robot.position, lens.height, facing, tilt, lens.focal, width / 2 - 0.5, height / 2 - 0.5)
-    for row in range(height):
-        for column in range(width):
-            canvas.nearness[row, column], canvas.owner[row, column] = 0, SKY
-
-    image, labels, fragments = frames.image[env], frames.labels[env], 0
+    shading.clear(canvas, lens.sky)
     for instance in queue[: _queue_visible(world, env, assets, view, queue, depths)]:
-        fragments = draw_instance(canvas, fragments, view, instance, assets, image, labels)
-    shade(canvas, assets.texels, image, labels)
-    for row in range(frames.depth.shape[1]):
-        for column in range(width):
-            frames.depth[env, row, column] = 1 / max(canvas.nearness[row, column], 1 / FAR)
+        draw_instance(canvas, view, instance, assets)
+    shading.write_image(canvas, assets.texels, frames.image[env])
+    shading.write_depth(canvas, frames.depth[env])
+    shading.write_labels(canvas, frames.labels[env])
 
 
 @scalar
@@ -143,7 +138,7 @@ def _queue_visible(
         elif index < fixtures + props:
             instance = world.props[env, index - fixtures]
         else:
-            _pose(figure, world.people[env, index - fixtures - props])
+            _pose(figure, world.people[env, index - fixtures - props], view)
             instance = figure
         depth = farthest_depth(view, instance, assets.meshes[instance.mesh])
         if depth > 0:
@@ -152,8 +147,9 @@ def _queue_visible(
 
 
 @scalar
-def _pose(figure: Record, person: Record) -> None:
+def _pose(figure: Record, person: Record, view: View) -> None:
     figure.position, figure.facing = person.position, direction(person.yaw)
     figure.scale_x = figure.scale_y = figure.scale_z = person.height
-    figure.mesh = pose_mesh(person.strides, length(person.velocity))
+    pixels_high = person.height * view.focal / length(person.position - view.position)
+    figure.mesh = pose_mesh(person.strides, length(person.velocity), pixels_high)
     figure.repeats, figure.palette = 1.0, person.palette

@@ -8,8 +8,8 @@ import numpy as np
 from passerby.core.jit import Record, inlined, scalar
 from passerby.scenes.assets import Assets
 from passerby.sim.sensors import raster
-from passerby.sim.sensors.raster import NEAR, SHADED, Canvas, Vector, blend3, dot3, least, most
-from passerby.sim.sensors.shading import shade
+from passerby.sim.sensors.raster import NEAR, Canvas, Paint, Vector, blend3, least, most
+from passerby.sim.sensors.shading import pack_tint
 
 _SUN, _SUN_HEIGHT = 0.55 + 0.33j, 0.77  # a unit vector towards the light
 _AMBIENT, _DIRECT = 0.74, 0.3
@@ -98,25 +98,15 @@ def _is_occluded(canvas: Canvas, project: Projection, mesh: Record) -> bool:
         column, row = _apply(project[0], x, y, z) / depth, _apply(project[1], x, y, z) / depth
         left, right, nearest = least(left, column), most(right, column), least(nearest, depth)
         top, bottom = least(top, row), most(bottom, row)
-    height, width = canvas.owner.shape
-    rows, columns = raster.pixel_range(top, bottom, height), raster.pixel_range(left, right, width)
-    return raster.is_hidden(canvas, rows, columns, nearest)
+    rows = raster.pixel_range(top, bottom, canvas.height)
+    return raster.is_hidden(canvas, rows, raster.pixel_range(left, right, canvas.width), nearest)
 
 
 @scalar
-def draw_instance(
-    canvas: Canvas,
-    count: int,
-    view: View,
-    instance: Record,
-    assets: Assets,
-    image: np.ndarray,
-    labels: np.ndarray,
-) -> int:
-    """Draw on a canvas that holds `count` fragments, and return how many it holds then."""
+def draw_instance(canvas: Canvas, view: View, instance: Record, assets: Assets) -> None:
     mesh, project = assets.meshes[instance.mesh], projection(view, instance)
     if _is_occluded(canvas, project, mesh):
-        return count
+        return
     vertices = canvas.vertices
     points = assets.vertices[mesh.first_vertex :]
     for index in range(np.uint64(mesh.vertex_count)):
@@ -129,44 +119,27 @@ def draw_instance(
         a = vertices[np.uint32(triangle.corners[0])]
         b = vertices[np.uint32(triangle.corners[1])]
         c = vertices[np.uint32(triangle.corners[2])]
-        top, bottom = raster.covered_rows(canvas, a, b, c)
-        if top >= bottom:
+        left, right = raster.covered_columns(canvas, a, b, c)
+        if left >= right:
             continue
         volume, at_a, at_b, at_c = raster.corner_weights(a, b, c)
-        if volume < 0 and raster.fill_triangle(canvas, top, bottom, at_a, at_b, at_c, count):
-            _set_colour(canvas.fragments[count], triangle, instance, sun, assets)
-            _set_texture(canvas.fragments[count], triangle.uv, instance.repeats, at_a, at_b, at_c)
-            count += 1
-            if count == len(canvas.fragments):  # colour what there is, to make room
-                shade(canvas, assets.texels, image, labels)
-                canvas.owner[:] = SHADED
-                count = 0
-    return count
+        if volume < 0:
+            paint = _paint(triangle, instance, sun, assets, at_a, at_b, at_c)
+            raster.fill_triangle(canvas, left, right, at_a, at_b, at_c, paint)
 
 
 @inlined
-def _set_colour(
-    fragment: Record, triangle: Record, instance: Record, sun: complex, assets: Assets
-) -> None:
-    material, normal = assets.materials[triangle.material], triangle.normal
+def _paint(
+    triangle: Record, instance: Record, sun: complex, assets: Assets, a: Vector, b: Vector, c: Vector
+) -> Paint:
+    material, normal, uv = assets.materials[triangle.material], triangle.normal, triangle.uv
     facing_sun = normal[0] * sun.real + normal[1] * sun.imag + abs(normal[2]) * _SUN_HEIGHT
-    light = 256 * least(_AMBIENT + _DIRECT * facing_sun, 1.0)
-    tint = assets.palettes[instance.palette, material.tint]
-    fragment.red, fragment.green, fragment.blue = light * tint[0], light * tint[1], light * tint[2]
-    fragment.first_texel, fragment.size_bits = material.first_texel, material.size_bits
-    fragment.label = material.label
-
-
-@inlined
-def _set_texture(
-    fragment: Record, uv: np.ndarray, repeats: float, a: Vector, b: Vector, c: Vector
-) -> None:
-    if fragment.size_bits == 0:
-        return
-    u = blend3(a, b, c, (uv[0, 0] * repeats, uv[1, 0] * repeats, uv[2, 0] * repeats))
-    v = blend3(a, b, c, (np.float64(uv[0, 1]), np.float64(uv[1, 1]), np.float64(uv[2, 1])))
-    fragment.u_column, fragment.u_row, fragment.u_origin = u
-    fragment.v_column, fragment.v_row, fragment.v_origin = v
-    # The Jacobian of a projective map is its determinant times depth cubed.
-    determinant = dot3(blend3(a, b, c, (1.0, 1.0, 1.0)), raster.cross3(u, v))
-    fragment.footprint = abs(determinant) * (1 << 2 * fragment.size_bits)
+    light = 255 * least(_AMBIENT + _DIRECT * facing_sun, 1.0)
+    colour = assets.palettes[instance.palette, material.tint]
+    tint = pack_tint(light * colour[0], light * colour[1], light * colour[2], material.label)
+    u = v = (0.0, 0.0, 0.0)
+    if material.size_bits > 0:
+        repeats = instance.repeats
+        u = blend3(a, b, c, (uv[0, 0] * repeats, uv[1, 0] * repeats, uv[2, 0] * repeats))
+        v = blend3(a, b, c, (uv[0, 1] * 1.0, uv[1, 1] * 1.0, uv[2, 1] * 1.0))
+    return Paint(tint, np.uint32(material.first_texel), np.float32(material.size_bits), u, v)

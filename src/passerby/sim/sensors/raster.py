@@ -1,9 +1,11 @@
-"""Triangles into a visibility buffer, and that buffer into pixels.
+"""Triangles into a visibility buffer, which says for each pixel what is nearest there.
 
 Vertices arrive in homogeneous pixel coordinates (column x depth, row x depth, depth), with pixel
 centres at whole numbers. There, a triangle's three edges, its inverse depth and its texture
 coordinates over depth are all linear in (column, row), even if it reaches behind the camera. So
 interpolation is perspective-correct, and clipping at the near plane is one more test per pixel.
+
+Spans run down columns, because people and walls are tall and thin: that makes them few and long.
 """
 
 import math
@@ -14,47 +16,47 @@ import numpy as np
 from passerby.core.jit import Record, allocating, inlined, record, scalar
 
 NEAR = 0.05  # metres
-SKY, SHADED = -1, -2  # in place of a fragment: nothing is there; already coloured
 
 Vector = tuple[float, float, float]
 
 VERTEX = record(x=np.float64, y=np.float64, depth=np.float64, column=np.float64, row=np.float64)
-FRAGMENT = record(
-    # A triangle that won some pixel. u / depth = u_column * column + u_row * row + u_origin.
-    u_column=np.float32,
-    u_row=np.float32,
-    u_origin=np.float32,
-    v_column=np.float32,
-    v_row=np.float32,
-    v_origin=np.float32,
-    footprint=np.float32,  # times depth cubed: the area of texture, in texels, under one pixel
-    red=np.uint32,  # light times tint, where 256 leaves a texel as it is
-    green=np.uint32,
-    blue=np.uint32,
-    first_texel=np.uint32,
-    size_bits=np.int32,
-    label=np.int32,
-)
 
 _SLACK = 1e-6  # pixels by which triangles overlap, so that rounding opens no cracks between them
-_FRAGMENTS = 2048
+_LANES = 8  # spans are rounded up to whole vectors, which is quicker than finishing one by one
 
 
 class Canvas(NamedTuple):
-    """One thread's visibility buffer."""
+    """One thread's visibility buffer. Its planes are [W, H + spare rows]."""
 
-    nearness: np.ndarray  # [H, W] float32: 1 / depth, and 0 where nothing is drawn
-    owner: np.ndarray  # [H, W] int32: index into fragments, or SKY or SHADED
-    fragments: np.ndarray  # FRAGMENT
+    height: int
+    width: int
+    nearness: np.ndarray  # float32: 1 / depth, and 0 where nothing is drawn
+    texel: np.ndarray  # uint32 index into `Assets.texels`
+    tint: np.ndarray  # uint32 whose bytes, from the lowest, are red, green, blue and the label
+    rows: np.ndarray  # float32 0, 1, 2, ...: loading them vectorises better than converting
     vertices: np.ndarray  # VERTEX: those of the mesh being drawn
+
+
+class Paint(NamedTuple):
+    """What a triangle is covered with."""
+
+    tint: np.uint32
+    first_texel: np.uint32
+    size_bits: np.float32
+    u: Vector  # u / depth as a plane: (per column, per row, at the origin)
+    v: Vector
 
 
 @allocating
 def new_canvas(height: int, width: int, most_vertices: int) -> Canvas:
+    shape = (width, height + _LANES)
     return Canvas(
-        np.empty((height, width), np.float32),
-        np.empty((height, width), np.int32),
-        np.empty(_FRAGMENTS, FRAGMENT),
+        height,
+        width,
+        np.zeros(shape, np.float32),
+        np.empty(shape, np.uint32),
+        np.empty(shape, np.uint32),
+        np.arange(shape[1]).astype(np.float32),
         np.empty(most_vertices, VERTEX),
     )
 
@@ -100,9 +102,8 @@ def pixel_range(low: float, high: float, size: int) -> tuple[int, int]:
 
 
 @inlined
-def covered_rows(canvas: Canvas, a: Record, b: Record, c: Record) -> tuple[int, int]:
-    """The rows in which a triangle may cover a pixel; an empty range if it cannot."""
-    height, width = canvas.owner.shape
+def covered_columns(canvas: Canvas, a: Record, b: Record, c: Record) -> tuple[int, int]:
+    """The columns in which a triangle may cover a pixel; an empty range if it cannot."""
     if least(a.depth, least(b.depth, c.depth)) >= NEAR:
         if (b.column - a.column) * (c.row - a.row) >= (b.row - a.row) * (c.column - a.column):
             return 0, 0  # faces away
@@ -112,8 +113,8 @@ def covered_rows(canvas: Canvas, a: Record, b: Record, c: Record) -> tuple[int, 
     else:
         box = (math.inf, -math.inf, math.inf, -math.inf)
         left, right, top, bottom = _with_edge(_with_edge(_with_edge(box, a, b), b, c), c, a)
-    first, last = pixel_range(left, right, width)
-    return pixel_range(top, bottom, height) if first < last else (0, 0)
+    first, last = pixel_range(top, bottom, canvas.height)
+    return pixel_range(left, right, canvas.width) if first < last else (0, 0)
 
 
 @inlined
@@ -151,45 +152,107 @@ def _over(vector: Vector, divisor: float) -> Vector:
 
 @inlined
 def _side(weight: Vector) -> tuple[float, float, float, float]:
-    """An edge as bounds on the column in each row: (slope, offset) of the left and the right."""
-    per_column = weight[0] if abs(weight[0]) > 1e-30 else 1e-30
-    slope, offset = -weight[1] / per_column, -weight[2] / per_column
-    return (slope, offset, 0.0, 1e9) if per_column > 0 else (0.0, -1e9, slope, offset)
+    """An edge as bounds on the row in each column: (slope, offset) of the top and the bottom."""
+    per_row = weight[1] if abs(weight[1]) > 1e-30 else 1e-30
+    slope, offset = -weight[0] / per_row, -(weight[2] + 1e-12) / per_row
+    return (slope, offset, 0.0, 1e9) if per_row > 0 else (0.0, -1e9, slope, offset)
 
 
 @inlined
 def fill_triangle(
-    canvas: Canvas, top: int, bottom: int, a: Vector, b: Vector, c: Vector, fragment: int
-) -> bool:
-    """Claim for `fragment` the pixels where it is nearest. Returns whether there were any."""
-    nearness, owner = canvas.nearness, canvas.owner
+    canvas: Canvas, left: int, right: int, a: Vector, b: Vector, c: Vector, paint: Paint
+) -> None:
+    """Claim the pixels where the triangle with these corner weights is nearest."""
     plane = blend3(a, b, c, (1.0, 1.0, 1.0))
-    per_column, too_near, claim = np.float32(plane[0]), np.float32(1 / NEAR), np.int32(fragment)
     p, q, r = _side(a), _side(b), _side(c)
-    won = np.int32(0)
-    for signed_row in range(top, bottom):
-        y, row = float(signed_row), np.uint64(signed_row)
-        left = most(p[0] * y + p[1], most(q[0] * y + q[1], r[0] * y + r[1]))
-        right = least(p[2] * y + p[3], least(q[2] * y + q[3], r[2] * y + r[3]))
-        first, last = pixel_range(left, right, owner.shape[1])
-        at_origin = np.float32(plane[1] * y + plane[2])
-        # Unsigned indices and no branches, so that the loop vectorises.
-        for column in range(np.uint64(first), np.uint64(last)):
-            new = at_origin + per_column * np.float32(np.int32(column))
-            old, old_owner = nearness[row, column], owner[row, column]
-            wins = (new > old) & (new <= too_near)
-            nearness[row, column] = new if wins else old
-            owner[row, column] = claim if wins else old_owner
-            won = np.int32(won | np.int32(wins))
-    return bool(won)
+    # The texture's area under a pixel is 2 ** footprint times depth cubed.
+    footprint = _log2(abs(dot3(plane, cross3(paint.u, paint.v))))
+    for column in range(left, right):
+        x = float(column)
+        top = most(p[0] * x + p[1], most(q[0] * x + q[1], r[0] * x + r[1]))
+        bottom = least(p[2] * x + p[3], least(q[2] * x + q[3], r[2] * x + r[3]))
+        first, last = pixel_range(top, bottom, canvas.height)
+        if first >= last:
+            continue
+        if paint.size_bits > 0:
+            _fill_textured(canvas, column, first, last, plane, paint, footprint)
+        else:
+            _fill_plain(canvas, column, first, last, plane, paint)
+
+
+@inlined
+def _fill_plain(
+    canvas: Canvas, column: int, first: int, last: int, plane: Vector, paint: Paint
+) -> None:
+    at, (top, slope) = np.uint64(column), _down(plane, column)
+    for row in range(np.uint64(first), np.uint64(last)):
+        new = top + slope * canvas.rows[row]
+        if canvas.nearness[at, row] < new <= 1 / NEAR:
+            canvas.nearness[at, row] = new
+            canvas.texel[at, row], canvas.tint[at, row] = paint.first_texel, paint.tint
+
+
+@inlined
+def _fill_textured(
+    canvas: Canvas,
+    column: int,
+    first: int,
+    last: int,
+    plane: Vector,
+    paint: Paint,
+    footprint: np.float32,
+) -> None:
+    """32-bit numbers, unsigned indices and no branches, so that the loop vectorises."""
+    at = np.uint64(column)
+    nearness, texels, tints = canvas.nearness[at], canvas.texel[at], canvas.tint[at]
+    w, u, v = _down(plane, column), _down(paint.u, column), _down(paint.v, column)
+    whole_vectors = (last - first + _LANES - 1) & -_LANES
+    for offset in range(whole_vectors):
+        row = np.uint64(first + offset)
+        y = canvas.rows[row]
+        new = w[0] + w[1] * y
+        # Pick the mipmap whose texels are about as large as the pixel.
+        fitting = np.float32(1.5) * _log2(new) + np.float32(0.5) * (np.float32(1) - footprint)
+        bits = np.int32(least(most(fitting, np.float32(0)), paint.size_bits))
+        texel = paint.first_texel + _texel((u[0] + u[1] * y) / new, (v[0] + v[1] * y) / new, bits)
+
+        inside = (new <= np.float32(1 / NEAR)) & (y < np.float32(last))
+        new = new if inside else np.float32(0)
+        old, old_texel, old_tint = nearness[row], texels[row], tints[row]
+        # Conditional stores are slow on some processors, so every pixel is written.
+        keep = new <= old
+        nearness[row] = max(new, old)
+        texels[row] = old_texel if keep else np.uint32(texel)
+        tints[row] = old_tint if keep else paint.tint
+
+
+@inlined
+def _down(plane: Vector, column: int) -> tuple[np.float32, np.float32]:
+    """A plane's value at the top of a column, and its change per row."""
+    return np.float32(plane[0] * column + plane[2]), np.float32(plane[1])
+
+
+@inlined
+def _log2(x: float) -> np.float32:
+    """Within 0.09, read from the float's own bits."""
+    return np.float32(np.float32(x).view(np.int32)) * np.float32(2**-23) - np.float32(127)
+
+
+@inlined
+def _texel(u: np.float32, v: np.float32, bits: np.int32) -> np.uint32:
+    """The place of (u, v) in a texture's mipmap of side 2 ** `bits`."""
+    side = np.int32(1 << (bits & 15))
+    column = np.int32(np.floor(u * np.float32(side))) & (side - 1)
+    row = np.int32(np.floor(v * np.float32(side))) & (side - 1)
+    return np.uint32((side + row) * side + column - 1)
 
 
 @scalar
 def is_hidden(canvas: Canvas, rows: tuple[int, int], columns: tuple[int, int], depth: float) -> bool:
     """Whether everything drawn in a rectangle is nearer than `depth`."""
     nearness = np.float32(1 / depth)
-    for row in range(np.uint64(rows[0]), np.uint64(rows[1])):
-        for column in range(np.uint64(columns[0]), np.uint64(columns[1])):
-            if canvas.nearness[row, column] <= nearness:
+    for column in range(np.uint64(columns[0]), np.uint64(columns[1])):
+        for row in range(np.uint64(rows[0]), np.uint64(rows[1])):
+            if canvas.nearness[column, row] <= nearness:
                 return False
     return True

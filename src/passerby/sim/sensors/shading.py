@@ -1,86 +1,72 @@
-"""Colouring a visibility buffer, each pixel once, in runs that belong to one triangle."""
+"""The sky that a frame starts as, and the pictures that its visibility buffer ends as."""
 
 import numpy as np
 
-from passerby.core.jit import Record, inlined, scalar
-from passerby.sim.sensors.raster import SHADED, SKY, Canvas
+from passerby.core.jit import inlined, scalar
+from passerby.scenes.assets import WHITE_TEXEL, Label
+from passerby.sim.sensors.raster import Canvas
+
+FAR = 100.0  # metres: the depth of the sky, and of anything farther
 
 _ZENITH, _HORIZON = (105, 155, 220), (200, 220, 240)
-_WRAP = np.float32(2**14)  # texels added so that truncation rounds negative coordinates down too
+
+
+@inlined
+def pack_tint(red: float, green: float, blue: float, label: int) -> np.uint32:
+    """Colours from 0 to 255."""
+    return np.uint32(int(red) | int(green) << 8 | int(blue) << 16 | label << 24)
+
+
+def sky_tints(height: int) -> np.ndarray:
+    """[height] uint32: the sky's colour in each row."""
+    rows = np.linspace(0, 2, height)
+    colours = [np.interp(rows, (0, 1), ends) for ends in zip(_ZENITH, _HORIZON, strict=True)]
+    return np.array([pack_tint(r, g, b, Label.BACKGROUND) for r, g, b in np.transpose(colours)])
 
 
 @scalar
-def shade(canvas: Canvas, texels: np.ndarray, image: np.ndarray, labels: np.ndarray) -> None:
-    """Write [H, W, 3] `image`, and [H, W] `labels` unless that is empty."""
-    height, width = np.uint64(canvas.owner.shape[0]), np.uint64(canvas.owner.shape[1])
-    for row in range(height):
-        owners, nearness, pixels = canvas.owner[row], canvas.nearness[row], image[row]
-        first = np.uint64(0)
-        while first < width:
-            owner, last = owners[first], first + np.uint64(1)
-            while last < width and owners[last] == owner:
-                last += np.uint64(1)
-            if owner == SKY:
-                _fill(pixels, first, last, _sky(min(2.0 * row / height, 1.0)))
-            elif owner != SHADED:
-                fragment = canvas.fragments[owner]
-                if fragment.size_bits == 0:
-                    _fill(pixels, first, last, _lit(texels[fragment.first_texel], fragment))
-                else:
-                    _texture(pixels, first, last, fragment, np.float32(row), nearness, texels)
-            if labels.size and owner != SHADED:
-                labels[row, first:last] = 0 if owner == SKY else canvas.fragments[owner].label
-            first = last
+def clear(canvas: Canvas, sky: np.ndarray) -> None:
+    for column in range(canvas.width):
+        for row in range(canvas.height):
+            canvas.nearness[column, row] = 0
+            canvas.texel[column, row] = WHITE_TEXEL
+            canvas.tint[column, row] = sky[row]
+
+
+@scalar
+def write_image(canvas: Canvas, texels: np.ndarray, image: np.ndarray) -> None:
+    """Shade each pixel of [H, W, 3] `image` once. This uses up `canvas.texel`."""
+    # Three loops, because the middle one vectorises only when it stands alone.
+    for column in range(canvas.width):
+        colours, tints = canvas.texel[column], canvas.tint[column]
+        for row in range(canvas.height):
+            colours[row] = texels[colours[row]]
+        for row in range(canvas.height):
+            colours[row] = _tinted(colours[row], tints[row])
+    for row in range(canvas.height):
+        pixels = image[row]
+        for column in range(canvas.width):
+            colour = canvas.texel[column, row]
+            pixels[column, 0], pixels[column, 1], pixels[column, 2] = colour, colour >> 8, colour >> 16
 
 
 @inlined
-def _sky(lowness: float) -> tuple[int, int, int]:
-    return (
-        int(_ZENITH[0] + lowness * (_HORIZON[0] - _ZENITH[0])),
-        int(_ZENITH[1] + lowness * (_HORIZON[1] - _ZENITH[1])),
-        int(_ZENITH[2] + lowness * (_HORIZON[2] - _ZENITH[2])),
-    )
+def _tinted(texel: int, tint: int) -> int:
+    red = (texel & 255) * (tint & 255) >> 8
+    green = (texel >> 8 & 255) * (tint >> 8 & 255) >> 8
+    blue = (texel >> 16 & 255) * (tint >> 16 & 255) >> 8
+    return red | green << 8 | blue << 16
 
 
-@inlined
-def _lit(texel: int, fragment: Record) -> tuple[int, int, int]:
-    red, green, blue = texel & 255, texel >> 8 & 255, texel >> 16
-    return red * fragment.red >> 8, green * fragment.green >> 8, blue * fragment.blue >> 8
+@scalar
+def write_depth(canvas: Canvas, depth: np.ndarray) -> None:
+    for row in range(depth.shape[0]):
+        for column in range(depth.shape[1]):
+            depth[row, column] = 1 / max(canvas.nearness[column, row], 1 / FAR)
 
 
-@inlined
-def _fill(pixels: np.ndarray, first: np.uint64, last: np.uint64, rgb: tuple[int, int, int]) -> None:
-    for column in range(first, last):
-        pixels[column, 0], pixels[column, 1], pixels[column, 2] = rgb
-
-
-@inlined
-def _texture(
-    pixels: np.ndarray,
-    first: np.uint64,
-    last: np.uint64,
-    fragment: Record,
-    row: np.float32,
-    nearness: np.ndarray,
-    texels: np.ndarray,
-) -> None:
-    # One mipmap for the run: the first whose texels are about as large as its middle pixel.
-    footprint = fragment.footprint / nearness[(first + last) >> np.uint64(1)] ** 3
-    first_texel, bits = np.int64(fragment.first_texel), np.int64(fragment.size_bits)
-    while footprint > 1.5 and bits > 0:
-        first_texel, bits, footprint = first_texel + (1 << 2 * bits), bits - 1, footprint * 0.25
-
-    size, mask = np.float32(1 << bits), (1 << bits) - 1
-    u_step, u_start = size * fragment.u_column, size * (fragment.u_row * row + fragment.u_origin)
-    v_step, v_start = size * fragment.v_column, size * (fragment.v_row * row + fragment.v_origin)
-    red, green, blue = fragment.red, fragment.green, fragment.blue
-    x = np.float32(first)
-    for column in range(first, last):
-        depth = np.float32(1) / nearness[column]
-        u = int((u_start + u_step * x) * depth + _WRAP) & mask
-        v = int((v_start + v_step * x) * depth + _WRAP) & mask
-        texel = texels[np.uint64(first_texel + (v << bits) + u)]
-        pixels[column, 0] = (texel & 255) * red >> 8
-        pixels[column, 1] = (texel >> 8 & 255) * green >> 8
-        pixels[column, 2] = (texel >> 16) * blue >> 8
-        x += np.float32(1)
+@scalar
+def write_labels(canvas: Canvas, labels: np.ndarray) -> None:
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            labels[row, column] = canvas.tint[column, row] >> 24

@@ -1,0 +1,81 @@
+"""`wm-ppo`: collect episodes, train the world model on them, then run PPO on its frozen features."""
+
+import math
+
+import numpy as np
+
+from passerby.core.seeding import derive_seed
+from passerby.core.settings import RunConfig
+from passerby.methods.loop import Advance, Phase
+from passerby.methods.ppo import controller_phase
+from passerby.methods.world_model import Dynamics, Vision
+from passerby.models.agents import WorldModelAgent
+from passerby.rollout.collect import describe_source, frame, require_disk_space
+from passerby.rollout.heuristics import Explorer
+from passerby.rollout.play import play
+from passerby.scenes.scene import Scene
+from passerby.store.checkpoint import Arrays
+from passerby.store.episodes import EpisodeStore, EpisodeWriter
+from passerby.store.run import Run
+from passerby.tasks.camera import CameraTask
+
+_EPISODE_STEPS = 100
+_MOST_ENVS = 64
+
+# What ten minutes do on two cores, which scales the phases of a step budget alike.
+_STEPS_PER_MINUTE = 400_000
+_FRAMES_PER_STEP, _VISION_UPDATES_PER_STEP, _DYNAMICS_UPDATES_PER_STEP = 0.1, 0.002, 0.001
+
+
+def wm_ppo_phases(agent: WorldModelAgent, scene: Scene, config: RunConfig, run: Run) -> list[Phase]:
+    model, rate, budget = agent.world_model, config.world_model.learning_rate, config.budget
+    size = budget.steps or (budget.minutes or 0) * _STEPS_PER_MINUTE
+    frames = min(math.ceil(size * _FRAMES_PER_STEP), config.world_model.frames)
+    steps = budget.steps or math.inf
+    return [
+        Phase("collect", lambda: Collection(scene, config.seed, frames, run), 0.1, frames),
+        Phase(
+            "vision",
+            lambda: Vision(model, EpisodeStore(run.episodes), rate),
+            ends_at=0.3,
+            quota=steps * _VISION_UPDATES_PER_STEP,
+        ),
+        Phase(
+            "dynamics",
+            lambda: Dynamics(model, EpisodeStore(run.episodes), rate),
+            ends_at=0.42,
+            quota=steps * _DYNAMICS_UPDATES_PER_STEP,
+        ),
+        controller_phase(agent, scene, config),
+    ]
+
+
+class Collection:
+    """Writes one shard of the explorer's episodes per iteration, from the harder half of the levels."""
+
+    def __init__(self, scene: Scene, seed: int, frames: int, run: Run) -> None:
+        if not run.episodes.exists():
+            require_disk_space(run.folder, frames, "--world-model.frames")
+        self._task = CameraTask(
+            scene,
+            count=min(frames // (8 * _EPISODE_STEPS) + 1, _MOST_ENVS),
+            level=(scene.test_level // 2 + 1, scene.test_level),
+            curriculum=False,
+            seed=derive_seed(seed, "collect"),
+        )
+        self._folder = run.episodes
+
+    def advance(self, iteration: int, done: float) -> Advance:
+        task = self._task
+        played = play(task, Explorer(task), 2 * task.count, frame, _EPISODE_STEPS)
+        episodes = [each.episode for each in played]
+        source = describe_source(task, "explorer")
+        EpisodeWriter(self._folder, source, keep_shards=iteration).add_shard(episodes)
+        steps = sum(len(episode["action"]) for episode in episodes)
+        return Advance(steps, steps + len(episodes), {"episode_steps": steps / len(episodes)})
+
+    def state(self) -> Arrays:
+        return {"next_episode": np.array(self._task.next_episode)}
+
+    def restore(self, state: Arrays) -> None:
+        self._task.next_episode = int(state["next_episode"])

@@ -1,0 +1,92 @@
+"""Whole policies: from an observation to the odds of each action, and a value."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+
+from passerby.core.robot import Robot
+from passerby.core.settings import RunConfig
+from passerby.models.images import ImageEncoder
+from passerby.models.transformer import Memory
+from passerby.models.vectors import SITUATION_SIZE, mlp, situation
+from passerby.models.world_model import TransformerWorldModel
+
+Percept = tuple[Tensor, ...]
+"""The inputs of the part of an agent that PPO trains, batch first."""
+
+
+class Controller(nn.Module):
+    """An actor and a critic on one trunk."""
+
+    def __init__(self, inputs: int, width: int, actions: int = 3) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(mlp(inputs, width, width), nn.ReLU(inplace=True))
+        self.actor, self.critic = nn.Linear(width, actions), nn.Linear(width, 1)
+        self.actor.weight.data *= 0.01  # every action starts equally likely
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.trunk(features)
+        return self.actor(hidden), self.critic(hidden)[:, 0]
+
+
+class Agent(nn.Module, ABC):
+    """Calling it on a percept gives logits [B, 3] and values [B]."""
+
+    def new_memory(self, count: int) -> Memory:
+        return {"steps": torch.zeros(count, dtype=torch.int64)}
+
+    @abstractmethod
+    def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
+        """Run the frozen part on one step's observations, and update `memory` in place."""
+
+    @abstractmethod
+    def trainable(self) -> nn.Module:
+        """The part that learns from reward."""
+
+
+class WorldModelAgent(Agent):
+    def __init__(self, world_model: TransformerWorldModel, width: int) -> None:
+        super().__init__()
+        self.world_model = world_model
+        self.controller = Controller(world_model.feature_size + SITUATION_SIZE, width)
+
+    def new_memory(self, count: int) -> Memory:
+        return self.world_model.new_memory(count)
+
+    def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
+        model, goal, velocity = self.world_model, observation["goal"], observation["velocity"]
+        belief = model.observe(model.encode(observation["image"])[0], goal, velocity, memory)
+        return (torch.cat([model.features(belief), situation(goal, velocity, model.limits)], -1),)
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        return self.controller(features)
+
+    def trainable(self) -> nn.Module:
+        return self.controller
+
+
+class EndToEndAgent(Agent):
+    limits: Tensor
+
+    def __init__(self, robot: Robot, channels: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("limits", torch.from_numpy(robot.limits), persistent=False)
+        self.encoder = ImageEncoder(128, channels)
+        self.controller = Controller(128 + SITUATION_SIZE, width)
+
+    def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
+        vector = situation(observation["goal"], observation["velocity"], self.limits)
+        return observation["image"], vector
+
+    def forward(self, images: Tensor, vector: Tensor) -> tuple[Tensor, Tensor]:
+        return self.controller(torch.cat([self.encoder(images), vector], -1))
+
+    def trainable(self) -> nn.Module:
+        return self
+
+
+def build_agent(config: RunConfig) -> Agent:
+    if config.method == "ppo":
+        return EndToEndAgent(config.robot, config.world_model.channels, config.ppo.width)
+    return WorldModelAgent(TransformerWorldModel(config.world_model, config.robot), config.ppo.width)

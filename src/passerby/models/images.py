@@ -1,0 +1,55 @@
+"""Small convolutional networks between 64 x 64 images and vectors."""
+
+import torch
+from torch import Tensor, nn
+
+IMAGE_SIDE = 64
+
+
+def to_unit(images: Tensor) -> Tensor:
+    """uint8 to floats in 0-1."""
+    return images.float() / 255
+
+
+class ImageEncoder(nn.Module):
+    """[B, 64, 64, 3] uint8 to [B, size]. The stride-4 stem is what makes it quick on a CPU."""
+
+    def __init__(self, size: int, channels: int = 16) -> None:
+        super().__init__()
+        self.convolutions = nn.Sequential(
+            nn.Conv2d(3, channels, 4, stride=4),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(channels, 2 * channels, 3, stride=2, padding=1),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(2 * channels, 4 * channels, 3, stride=2, padding=1),
+            nn.ReLU(inplace=True),
+        )
+        self.output = nn.Sequential(nn.Linear(4 * 4 * 4 * channels, size), nn.ReLU(inplace=True))
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+
+    def forward(self, images: Tensor) -> Tensor:
+        centred = images.permute(0, 3, 1, 2).float().sub_(128).mul_(1 / 48)
+        return self.output(self.convolutions(centred).permute(0, 2, 3, 1).flatten(1))
+
+
+class ImageDecoder(nn.Module):
+    """[B, size] to [B, 64, 64, 3], about 0-1."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Linear(size, 32 * 4 * 4),
+            nn.ReLU(inplace=True),
+            nn.Unflatten(1, (32, 4, 4)),
+            nn.ConvTranspose2d(32, 32, 4, stride=2, padding=1),
+            nn.ReLU(inplace=True),
+            nn.ConvTranspose2d(32, 16, 4, stride=2, padding=1),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(16, 3 * 4 * 4, 1),
+            nn.PixelShuffle(4),
+        )
+
+    def forward(self, latents: Tensor) -> Tensor:
+        return self.layers(latents).permute(0, 2, 3, 1) + 0.5

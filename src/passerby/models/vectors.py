@@ -1,0 +1,22 @@
+"""Networks on plain vectors, and the form in which they see the goal and the velocity."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+SITUATION_SIZE = 6
+
+
+def mlp(*sizes: int) -> nn.Sequential:
+    """Linear layers with ReLUs between them."""
+    layers: list[nn.Module] = []
+    for inputs, outputs in pairwise(sizes):
+        layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
+    return nn.Sequential(*layers[:-1])
+
+
+def situation(goal: Tensor, velocity: Tensor, limits: Tensor) -> Tensor:
+    """[..., 6], each about -1 to 1: the goal's direction and distance, and the velocity."""
+    distance = goal.norm(dim=-1, keepdim=True)
+    return torch.cat([goal / distance.clamp(min=1e-3), distance.log1p() - 1.5, velocity / limits], -1)

@@ -1,0 +1,67 @@
+"""Policies that are a rule of thumb."""
+
+import numpy as np
+
+from passerby.core.robot import FORWARD, LEFT, RIGHT, Robot
+from passerby.core.seeding import derive_seed, hashed_uniform
+from passerby.sim.sensors.ranges import measure_ranges
+from passerby.sim.state import TIME_STEP
+from passerby.tasks.camera import CameraTask, Observation
+
+
+class Straight:
+    """Turn to the goal and drive, seeing nothing."""
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot = robot
+
+    def reset(self, where: np.ndarray) -> None:
+        """It remembers nothing."""
+
+    def act(self, observation: Observation) -> np.ndarray:
+        still_to_turn = observation["velocity"][:, 2] * self._robot.inertia / 2
+        return _steer(_goal_bearing(observation) - still_to_turn, self._robot)
+
+
+class Explorer:
+    """Drive to the goal with noise, and mostly round things: it makes data for world models.
+
+    It sees true distances. That lets it slide past obstacles as a trained policy will, where a
+    blind driver would only meet them head on.
+    """
+
+    _ANGLES = np.linspace(-1.5, 1.5, 11)
+    _STEPS_PER_WHIM = 10
+
+    def __init__(self, task: CameraTask) -> None:
+        self._task = task
+
+    def reset(self, where: np.ndarray) -> None:
+        """It remembers nothing."""
+
+    def act(self, observation: Observation) -> np.ndarray:
+        robot = self._task.robot
+        whim = 1.8 * (self._noise("whim", self._STEPS_PER_WHIM) - 0.5)
+        wish = np.clip(_goal_bearing(observation) + whim, -1.5, 1.5)
+        room = measure_ranges(self._task.simulator, self._ANGLES, robot.radius + 0.03).min(axis=1)
+        # Turning on the way it was turning keeps it from dithering in front of a wall.
+        turning = np.sign(observation["velocity"][:, 2:].round(1))
+        appeal = np.minimum(room, 1.0) - 0.25 * abs(self._ANGLES - wish[:, None])
+        appeal += 0.1 * (self._ANGLES == 0) - 0.5 * (self._ANGLES * turning < 0)
+        actions = _steer(self._ANGLES[appeal.argmax(axis=1)], robot)
+        slip = self._noise("slip", 1)
+        return np.where(slip < 0.09, (slip / 0.03).astype(int), actions)
+
+    def _noise(self, purpose: str, steps_held: int) -> np.ndarray:
+        episodes, key = self._task.simulator.world.episodes, derive_seed(self._task.key, purpose)
+        return hashed_uniform(key, episodes["number"], episodes["steps"] // steps_held)
+
+
+def _goal_bearing(observation: Observation) -> np.ndarray:
+    return np.arctan2(observation["goal"][:, 1], observation["goal"][:, 0])
+
+
+def _steer(bearing: np.ndarray, robot: Robot) -> np.ndarray:
+    """Drive when one more turn would not point the robot much better."""
+    aligned = abs(bearing) < 0.6 * robot.max_turn_rate * TIME_STEP
+    return np.where(aligned, FORWARD, np.where(bearing > 0, LEFT, RIGHT))

@@ -1,0 +1,26 @@
+"""A trained agent as a policy."""
+
+import numpy as np
+import torch
+
+from passerby.models.agents import Agent
+from passerby.models.tensors import to_tensors
+from passerby.tasks.camera import Observation
+
+
+class LearnedPolicy:
+    """Always takes the agent's most likely action."""
+
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self._memory = agent.new_memory(0)
+
+    def reset(self, where: np.ndarray) -> None:
+        if len(where) != len(self._memory["steps"]):
+            self._memory = self.agent.new_memory(len(where))
+        self._memory["steps"][torch.from_numpy(where)] = 0
+
+    @torch.no_grad()
+    def act(self, observation: Observation) -> np.ndarray:
+        logits, _ = self.agent(*self.agent.perceive(to_tensors(observation), self._memory))
+        return logits.argmax(dim=-1).numpy()

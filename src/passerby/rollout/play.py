@@ -1,0 +1,79 @@
+"""Playing whole episodes, many at a time. Evaluation, collection and videos all go through here."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby.rollout.policy import Policy
+from passerby.store.episodes import STEP_FIELDS, Episode
+from passerby.tasks.camera import CameraTask
+from passerby.tasks.judge import Outcome
+
+Snapshot = Callable[[CameraTask], dict[str, np.ndarray]]
+"""What to keep of each moment, as [N, ...] arrays."""
+
+
+class Played(NamedTuple):
+    number: int
+    outcome: Outcome  # RUNNING if it was cut short
+    bumps: int
+    outlines: list[np.ndarray]  # see `Simulator.outlines`
+    episode: Episode
+
+
+def play(
+    task: CameraTask, policy: Policy, count: int, snapshot: Snapshot, max_steps: int | None = None
+) -> Iterator[Played]:
+    """Play the task's next `count` episodes, each to its end, and yield them as they finish."""
+    episodes, last = task.simulator.world.episodes, task.next_episode + count
+    playing, tape = np.zeros(task.count, bool), _Tape()
+    while playing.any() or task.next_episode < last:
+        starting = ~playing & (np.cumsum(~playing) <= last - task.next_episode)
+        if starting.any():
+            task.reset(starting)
+            policy.reset(starting)
+            playing |= starting
+        tape.write(playing, episodes["steps"], snapshot(task))
+
+        commands = task.commands(policy.act(task.observation))
+        reward, terminated, truncated = task.step(commands, playing)
+        if max_steps is not None:
+            truncated |= playing & ~terminated & (episodes["steps"] >= max_steps)
+        step = (commands, reward.astype(np.float32), terminated, truncated)
+        tape.write(playing, episodes["steps"] - 1, dict(zip(STEP_FIELDS, step, strict=True)))
+
+        ended = terminated | truncated
+        if ended.any():
+            tape.write(ended, episodes["steps"], snapshot(task))
+            playing &= ~ended
+        for env in np.flatnonzero(ended).tolist():
+            yield Played(
+                number=int(episodes["number"][env]),
+                outcome=Outcome(task.scores["outcome"][env]),
+                bumps=int(task.scores["bumps"][env]),
+                outlines=task.simulator.outlines(env),
+                episode=tape.cut(env, episodes["steps"][env]),
+            )
+
+
+class _Tape:
+    """Each environment's episode so far: [time, N, ...] per field, grown as needed."""
+
+    def __init__(self) -> None:
+        self._fields: dict[str, np.ndarray] = {}
+
+    def write(self, where: np.ndarray, times: np.ndarray, values: dict[str, np.ndarray]) -> None:
+        envs, needed = np.flatnonzero(where), times[where].max() + 1
+        for name, value in values.items():
+            held = self._fields.get(name, value[None][:0])
+            if len(held) < needed:
+                self._fields[name] = np.empty((max(2 * len(held), 128), *value.shape), value.dtype)
+                self._fields[name][: len(held)] = held
+            self._fields[name][times[envs], envs] = value[envs]
+
+    def cut(self, env: int, steps: int) -> Episode:
+        return {
+            name: field[: steps + (name not in STEP_FIELDS), env].copy()
+            for name, field in self._fields.items()
+        }

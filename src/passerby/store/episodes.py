@@ -1,0 +1,113 @@
+"""Episodes on disk: memory-mapped `.npy` shards and a JSON manifest.
+
+An episode of T steps takes T + 1 rows in every field of its shard. Row t holds observation t and
+the step taken from it, so the step fields of the last row are zero.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from passerby.core.errors import InputError
+from passerby.core.files import replacing
+from passerby.store.versions import read_document, write_document
+
+Episode = dict[str, np.ndarray]
+"""T rows in each of STEP_FIELDS, and T + 1 in every other field."""
+
+STEP_FIELDS = ("action", "reward", "terminated", "truncated")
+MANIFEST = "manifest.json"
+
+
+class EpisodeWriter:
+    def __init__(self, folder: Path, source: dict[str, Any], keep_shards: int = 0) -> None:
+        """Start a store, or go on after its first `keep_shards`. `source` says what made it."""
+        self._folder, self._source = folder, source
+        self._shards: list[list[int]] = []
+        if keep_shards:
+            self._shards = read_document(folder / MANIFEST, "episodes")["shards"][:keep_shards]
+
+    def add_shard(self, episodes: Sequence[Episode]) -> None:
+        """The manifest is written last, so a store that was cut short holds only whole shards."""
+        for name, first in episodes[0].items():
+            padding = [np.zeros_like(first[:1])] if name in STEP_FIELDS else []
+            rows = np.concatenate([part for each in episodes for part in (each[name], *padding)])
+            with replacing(_field_path(self._folder, len(self._shards), name)) as partial:
+                np.save(partial, rows)
+        self._shards.append([len(episode["action"]) for episode in episodes])
+        fields = {"source": self._source, "fields": list(episodes[0]), "shards": self._shards}
+        write_document(self._folder / MANIFEST, "episodes", fields)
+
+
+class EpisodeStore:
+    """Reads a store. Rows are numbered through all its shards."""
+
+    def __init__(self, folder: str | Path) -> None:
+        folder = Path(folder)
+        manifest = read_document(folder / MANIFEST, "episodes")
+        self.source, shards = manifest["source"], manifest["shards"]
+        self.lengths = np.concatenate(shards)
+        """Steps in each episode."""
+        self._episode_starts = np.cumsum([0, *(self.lengths + 1)])
+        sizes = [sum(shard) + len(shard) for shard in shards]
+        self._shard_starts = np.cumsum([0, *sizes])
+        self.rows = int(self._shard_starts[-1])
+        self._fields = {
+            name: [_open(_field_path(folder, shard, name), size) for shard, size in enumerate(sizes)]
+            for name in manifest["fields"]
+        }
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __getitem__(self, index: int) -> Episode:
+        rows = self._episode_starts[:-1][index] + np.arange(self.lengths[index] + 1)
+        return {
+            name: self.read(name, rows[:-1] if name in STEP_FIELDS else rows)
+            for name in self._fields
+        }
+
+    @property
+    def fields(self) -> list[str]:
+        return list(self._fields)
+
+    def read(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """One field at row numbers of any shape."""
+        arrays = self._fields[name]
+        shards = np.searchsorted(self._shard_starts, rows, side="right") - 1
+        values = np.empty((*rows.shape, *arrays[0].shape[1:]), arrays[0].dtype)
+        for shard in np.unique(shards):
+            here = shards == shard
+            values[here] = arrays[shard][rows[here] - self._shard_starts[shard]]
+        return values
+
+    def sample_windows(
+        self, random: np.random.Generator, count: int, length: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """[count, length] consecutive rows of one episode each, and which of them are valid.
+
+        A window is moved to lie inside its episode; if the episode is shorter, its last row is
+        repeated and marked invalid.
+        """
+        middles = random.integers(self.rows, size=count)
+        episodes = np.searchsorted(self._episode_starts, middles, side="right") - 1
+        start, end = self._episode_starts[episodes], self._episode_starts[episodes + 1]
+        rows = np.maximum(np.minimum(middles - length // 2, end - length), start)[:, None]
+        rows = rows + np.arange(length)
+        return np.minimum(rows, end[:, None] - 1), rows < end[:, None]
+
+
+def _field_path(folder: Path, shard: int, name: str) -> Path:
+    return folder / f"shard-{shard:05d}.{name}.npy"
+
+
+def _open(path: Path, rows: int) -> np.ndarray:
+    try:
+        array = np.load(path, mmap_mode="r")
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"{path} is missing or damaged ({error}); collect again") from error
+    if len(array) != rows:
+        raise InputError(f"{path} has {len(array)} rows, not the manifest's {rows}; collect again")
+    return np.asarray(array)

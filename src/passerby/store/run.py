@@ -1,0 +1,99 @@
+"""A run folder: its config, metrics, checkpoints and results."""
+
+import itertools
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from passerby.core.errors import InputError
+from passerby.core.files import PARTIAL_PREFIX, cannot_write, write_text
+from passerby.store.checkpoint import previous_path
+from passerby.store.versions import check_header, header, read_document, write_document
+
+_LOCK = ".lock"
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.config = folder / "config.json"
+        self.metrics = folder / "metrics.jsonl"
+        self.checkpoint = folder / "checkpoint.safetensors"
+        self.episodes = folder / "episodes"
+        self.map = folder / "map.yaml"
+        self.results = folder / "results.json"
+        self.report = folder / "report.html"
+
+    @classmethod
+    def numbered(cls, parent: Path, name: str) -> "Run":
+        """Claim the first of name-1, name-2, ... that does not exist."""
+        folders = (parent / f"{name}-{number}" for number in itertools.count(1))
+        while True:
+            try:
+                (folder := next(folders)).mkdir(parents=True)
+            except FileExistsError:
+                continue
+            return cls(folder)
+
+    def has_checkpoint(self) -> bool:
+        return self.checkpoint.exists() or previous_path(self.checkpoint).exists()
+
+    def require_empty(self) -> None:
+        if self.config.exists():
+            raise InputError(
+                f"--out {self.folder} already holds a run; add --resume or choose another folder"
+            )
+        if self.folder.exists() and (
+            not self.folder.is_dir() or any(file.name != _LOCK for file in self.folder.iterdir())
+        ):
+            raise InputError(f"--out {self.folder} is not an empty folder; choose another")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other processes from training here. The system frees the lock if this one dies."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.folder / _LOCK).acquire(timeout=0)
+        except Timeout as error:
+            raise InputError(f"another process is training in {self.folder}; stop it first") from error
+        with lock:
+            for leftover in self.folder.glob(f"{PARTIAL_PREFIX}*"):
+                leftover.unlink()
+            yield
+
+    def read_config(self) -> dict[str, Any]:
+        if not self.config.exists():
+            raise InputError(f"{self.folder} is not a run folder: it has no {self.config.name}")
+        return read_document(self.config, "run")
+
+    def write_config(self, config: dict[str, Any]) -> None:
+        write_document(self.config, "run", config)
+
+    def rewind_metrics(self, size: int) -> None:
+        """Drop what was logged after the log had `size` bytes."""
+        if size == 0 or not self.metrics.exists():
+            write_text(self.metrics, json.dumps(header("metrics")) + "\n")
+        elif self.metrics.stat().st_size > size:
+            os.truncate(self.metrics, size)
+
+    def log(self, row: dict[str, Any]) -> int:
+        """Append a row, and return the log's size in bytes."""
+        try:
+            with self.metrics.open("ab") as file:
+                file.write(json.dumps(row).encode() + b"\n")
+                return file.tell()
+        except OSError as error:
+            raise cannot_write(self.metrics, error) from error
+
+    def read_metrics(self) -> list[dict[str, Any]]:
+        try:
+            first, *rows = map(json.loads, self.metrics.read_bytes().splitlines())
+        except ValueError as error:
+            raise InputError(f"{self.metrics} is damaged ({error}); delete it to go on") from error
+        check_header(self.metrics, "metrics", first)
+        return rows
