@@ -101,7 +101,7 @@ class Budget:
 class RunConfig:
     method: str
     scene: str
-    """A built-in name, or where a user's map was when the run took its copy."""
+    """A built-in name, or the file name of the map that the run holds a copy of."""
     robot: Robot
     budget: Budget
     task: str = "camera"
@@ -116,5 +116,10 @@ class RunConfig:
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "RunConfig":
-        parts = {"robot": Robot, "budget": Budget, "world_model": WorldModelSettings, "ppo": PPOSettings}
+        parts = {
+            "robot": Robot,
+            "budget": Budget,
+            "world_model": WorldModelSettings,
+            "ppo": PPOSettings,
+        }
         return cls(**fields | {name: kind(**fields[name]) for name, kind in parts.items()})

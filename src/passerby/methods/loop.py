@@ -15,9 +15,16 @@ from torch import nn
 from passerby.core.errors import InputError
 from passerby.core.progress import progress_bar
 from passerby.core.seeding import derive_seed
-from passerby.core.settings import Budget
-from passerby.models.tensors import to_arrays, to_tensors
-from passerby.store.checkpoint import Arrays, Checkpoint, load_checkpoint, save_checkpoint, under, within
+from passerby.core.settings import Budget, RunConfig
+from passerby.models.tensors import load_weights, weights
+from passerby.store.checkpoint import (
+    Arrays,
+    Checkpoint,
+    load_checkpoint,
+    save_checkpoint,
+    under,
+    within,
+)
 from passerby.store.run import Run
 
 CHECKPOINT_SECONDS = 20.0
@@ -65,7 +72,7 @@ class Position:
     metrics_bytes: int = 0
 
 
-def train(model: nn.Module, phases: Sequence[Phase], budget: Budget, seed: int, run: Run) -> Position:
+def train(model: nn.Module, phases: Sequence[Phase], config: RunConfig, run: Run) -> Position:
     """Train from the run's checkpoint, if it has one, to the end of the budget.
 
     Ctrl-C lets the iteration finish and saves before it raises KeyboardInterrupt.
@@ -73,10 +80,11 @@ def train(model: nn.Module, phases: Sequence[Phase], budget: Budget, seed: int, 
     position, saved = Position(phases[0].name), {}
     if run.has_checkpoint():
         arrays, note = load_checkpoint(run.checkpoint)
-        model.load_state_dict(to_tensors(within("model", arrays)))
+        load_weights(model, arrays, run.checkpoint)
         position, saved = Position(**note["position"]), within("learner", arrays)
+    run.write_config(asdict(config))  # a resumed run may have a new budget
     run.rewind_metrics(position.metrics_bytes)
-    trainer = _Trainer(model, budget, seed, run, position)
+    trainer = _Trainer(model, config.budget, config.seed, run, position)
     with _deferred_interrupt() as interrupted:
         for phase in phases[[phase.name for phase in phases].index(position.phase) :]:
             trainer.run_phase(phase, saved if phase.name == position.phase else {}, interrupted)
@@ -84,7 +92,9 @@ def train(model: nn.Module, phases: Sequence[Phase], budget: Budget, seed: int, 
 
 
 class _Trainer:
-    def __init__(self, model: nn.Module, budget: Budget, seed: int, run: Run, position: Position) -> None:
+    def __init__(
+        self, model: nn.Module, budget: Budget, seed: int, run: Run, position: Position
+    ) -> None:
         self._model, self._budget, self._seed, self._run = model, budget, seed, run
         self._position = position
         self._began = time.monotonic() - position.seconds
@@ -93,6 +103,8 @@ class _Trainer:
         at = self._position
         if at.phase != phase.name:
             at.phase, at.iteration, at.work, at.phase_seconds = phase.name, 0, 0, 0.0
+        if at.iteration > 0 and self._done(phase) >= 1:
+            return
         learner, saved_at = phase.start(), at.seconds
         if saved:
             learner.restore(saved)
@@ -111,7 +123,9 @@ class _Trainer:
     def _iterate(self, phase: Phase, learner: Learner) -> dict[str, float]:
         at = self._position
         torch.manual_seed(derive_seed(self._seed, phase.name, at.iteration))
-        steps, work, metrics = learner.advance(at.iteration, self._done(phase) if at.iteration else 0.0)
+        steps, work, metrics = learner.advance(
+            at.iteration, self._done(phase) if at.iteration else 0.0
+        )
         if not all(map(math.isfinite, metrics.values())):
             raise InputError(
                 f"training diverged in phase {phase.name}; the last checkpoint is intact. "
@@ -136,8 +150,10 @@ class _Trainer:
         return min(max(shares), 1.0)
 
     def _save(self, learner: Learner) -> None:
-        arrays = under("model", to_arrays(self._model.state_dict())) | under("learner", learner.state())
-        save_checkpoint(self._run.checkpoint, Checkpoint(arrays, {"position": asdict(self._position)}))
+        arrays = weights(self._model) | under("learner", learner.state())
+        save_checkpoint(
+            self._run.checkpoint, Checkpoint(arrays, {"position": asdict(self._position)})
+        )
 
 
 def _share(spent: float, left: float) -> float:

@@ -10,7 +10,9 @@ from passerby.store.checkpoint import Arrays
 
 
 class Optimiser:
-    def __init__(self, parameters: Iterable[nn.Parameter], max_norm: float, epsilon: float = 1e-8) -> None:
+    def __init__(
+        self, parameters: Iterable[nn.Parameter], max_norm: float, epsilon: float = 1e-8
+    ) -> None:
         self._parameters, self._max_norm = list(parameters), max_norm
         self._adam = torch.optim.Adam(self._parameters, betas=(0.9, 0.99), eps=epsilon, fused=True)
 

@@ -33,7 +33,9 @@ class Transitions(NamedTuple):
     final_value: Tensor  # of the last observation of an episode that timed out; otherwise 0
 
 
-def advantages(steps: Transitions, last_value: Tensor, discount: float, trace_decay: float) -> Tensor:
+def advantages(
+    steps: Transitions, last_value: Tensor, discount: float, trace_decay: float
+) -> Tensor:
     """Generalised advantage estimates, [T, N]. `last_value` is of the observation after step T."""
     next_value = torch.cat([steps.value[1:], last_value[None]])
     next_value = torch.where(steps.ended, steps.final_value, next_value)
@@ -75,7 +77,11 @@ class PPO:
                 policy_loss, value_loss, entropy = ppo_losses(
                     logits, value, minibatch, advantage[rows], settings.clip
                 )
-                loss = policy_loss + _VALUE_WEIGHT * value_loss - settings.entropy * (1 - done) * entropy
+                loss = (
+                    policy_loss
+                    + _VALUE_WEIGHT * value_loss
+                    - settings.entropy * (1 - done) * entropy
+                )
                 self._optimiser.step(loss, settings.learning_rate * (1 - done))
 
         outcomes = np.array(self._outcomes)
@@ -104,7 +110,9 @@ class PPO:
             if feedback.truncated.any():
                 timed_out = torch.from_numpy(feedback.truncated)
                 final_value[timed_out] = self._value_now(timed_out)
-            steps.append((action[:, 0], log_odds, value, self._reward(feedback), ended, final_value))
+            steps.append(
+                (action[:, 0], log_odds, value, self._reward(feedback), ended, final_value)
+            )
             if ended.any():
                 self._outcomes += self._task.scores["outcome"][feedback.ended].tolist()
                 self._task.reset(feedback.ended)
@@ -125,7 +133,9 @@ class PPO:
     def _reward(self, feedback: Feedback) -> Tensor:
         scores, settings = self._task.scores, self._settings
         collided = feedback.terminated & (scores["outcome"] != Outcome.SUCCESS)
-        shaping = settings.progress_bonus * scores["progress"] - settings.collision_penalty * collided
+        shaping = (
+            settings.progress_bonus * scores["progress"] - settings.collision_penalty * collided
+        )
         return torch.from_numpy((feedback.reward + shaping) * _REWARD_SCALE).float()
 
     def state(self) -> Arrays:
@@ -147,6 +157,8 @@ def controller_phase(agent: Agent, scene: Scene, config: RunConfig) -> Phase:
 
     def start() -> PPO:
         levels = scene.lowest_level, scene.test_level
-        return PPO(agent, CameraTask(scene, config.ppo.envs, level=levels, seed=config.seed), config.ppo)
+        return PPO(
+            agent, CameraTask(scene, config.ppo.envs, level=levels, seed=config.seed), config.ppo
+        )
 
     return Phase(PHASE, start, ends_at=1.0)

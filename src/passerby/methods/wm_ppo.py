@@ -1,4 +1,4 @@
-"""`wm-ppo`: collect episodes, train the world model on them, then run PPO on its frozen features."""
+"""`wm-ppo`: collect episodes, train the world model, then run PPO on its frozen features."""
 
 import math
 
@@ -51,7 +51,7 @@ def wm_ppo_phases(agent: WorldModelAgent, scene: Scene, config: RunConfig, run: 
 
 
 class Collection:
-    """Writes one shard of the explorer's episodes per iteration, from the harder half of the levels."""
+    """Writes one shard of the explorer's episodes per iteration, at the harder levels."""
 
     def __init__(self, scene: Scene, seed: int, frames: int, run: Run) -> None:
         if not run.episodes.exists():

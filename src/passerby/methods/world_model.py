@@ -98,7 +98,9 @@ class _Supervised(ABC):
 
 
 class Vision(_Supervised):
-    def __init__(self, model: TransformerWorldModel, store: EpisodeStore, learning_rate: float) -> None:
+    def __init__(
+        self, model: TransformerWorldModel, store: EpisodeStore, learning_rate: float
+    ) -> None:
         super().__init__(model.vision.parameters(), learning_rate)
         self._model, self._store = model, store
 
@@ -111,8 +113,12 @@ class Vision(_Supervised):
 
 
 class Dynamics(_Supervised):
-    def __init__(self, model: TransformerWorldModel, store: EpisodeStore, learning_rate: float) -> None:
-        super().__init__([*model.transformer.parameters(), *model.dynamics.parameters()], learning_rate)
+    def __init__(
+        self, model: TransformerWorldModel, store: EpisodeStore, learning_rate: float
+    ) -> None:
+        super().__init__(
+            [*model.transformer.parameters(), *model.dynamics.parameters()], learning_rate
+        )
         self._model, self._store = model, store
         rows = np.arange(store.rows)
         vectors = {name: store.read(name, rows) for name in ("goal", "velocity", "action")}
@@ -131,6 +137,8 @@ class Dynamics(_Supervised):
         return torch.cat(plain), torch.cat(mirror)
 
     def _losses(self, random: np.random.Generator, mirror: bool) -> dict[str, Tensor]:
-        rows, valid = map(torch.from_numpy, self._store.sample_windows(random, _WINDOWS, _WINDOW_STEPS))
+        rows, valid = map(
+            torch.from_numpy, self._store.sample_windows(random, _WINDOWS, _WINDOW_STEPS)
+        )
         batch = {name: table[rows] for name, table in self._tables[mirror].items()}
         return dynamics_losses(self._model, batch | {"valid": valid})

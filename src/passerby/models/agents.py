@@ -89,4 +89,6 @@ class EndToEndAgent(Agent):
 def build_agent(config: RunConfig) -> Agent:
     if config.method == "ppo":
         return EndToEndAgent(config.robot, config.world_model.channels, config.ppo.width)
-    return WorldModelAgent(TransformerWorldModel(config.world_model, config.robot), config.ppo.width)
+    return WorldModelAgent(
+        TransformerWorldModel(config.world_model, config.robot), config.ppo.width
+    )

@@ -1,10 +1,14 @@
 """Between torch's tensors and the arrays that the simulator and the store use."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+from passerby.core.errors import InputError
+from passerby.store.checkpoint import Arrays, under, within
 
 
 def to_tensors(arrays: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
@@ -14,3 +18,17 @@ def to_tensors(arrays: Mapping[str, np.ndarray]) -> dict[str, Tensor]:
 
 def to_arrays(tensors: Mapping[str, Tensor]) -> dict[str, np.ndarray]:
     return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
+
+
+def weights(model: nn.Module) -> Arrays:
+    """A model's weights, named as in a checkpoint."""
+    return under("model", to_arrays(model.state_dict()))
+
+
+def load_weights(model: nn.Module, arrays: Arrays, source: Path) -> None:
+    try:
+        model.load_state_dict(to_tensors(within("model", arrays)))
+    except RuntimeError as error:
+        raise InputError(
+            f"{source} does not fit the network in its run's config; use the run's own files"
+        ) from error

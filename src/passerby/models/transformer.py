@@ -25,7 +25,9 @@ class Block(nn.Module):
 
     def split(self, tokens: Tensor) -> tuple[Tensor, ...]:
         """[B, T, width] to queries, keys and values, each [B, heads, T, width / heads]."""
-        return self.project(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+        return (
+            self.project(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+        )
 
     def bias(self, ages: Tensor, visible: Tensor) -> Tensor:
         """[B, T, S] ages of keys to [B, heads, T, S]."""

@@ -19,4 +19,6 @@ def mlp(*sizes: int) -> nn.Sequential:
 def situation(goal: Tensor, velocity: Tensor, limits: Tensor) -> Tensor:
     """[..., 6], each about -1 to 1: the goal's direction and distance, and the velocity."""
     distance = goal.norm(dim=-1, keepdim=True)
-    return torch.cat([goal / distance.clamp(min=1e-3), distance.log1p() - 1.5, velocity / limits], -1)
+    return torch.cat(
+        [goal / distance.clamp(min=1e-3), distance.log1p() - 1.5, velocity / limits], -1
+    )

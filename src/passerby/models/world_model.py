@@ -31,12 +31,16 @@ class TransformerWorldModel(nn.Module):
         self.register_buffer("limits", torch.from_numpy(robot.limits), persistent=False)
         self.vision = nn.ModuleDict(
             {
-                "encoder": nn.Sequential(ImageEncoder(128, settings.channels), nn.Linear(128, 2 * latent)),
+                "encoder": nn.Sequential(
+                    ImageEncoder(128, settings.channels), nn.Linear(128, 2 * latent)
+                ),
                 "decoder": ImageDecoder(latent),
                 "view": mlp(latent, 128, 2 * BEAMS),
             }
         )
-        self.transformer = CausalTransformer(width, settings.layers, settings.heads, settings.context)
+        self.transformer = CausalTransformer(
+            width, settings.layers, settings.heads, settings.context
+        )
         self.dynamics = nn.ModuleDict(
             {
                 "embed": mlp(latent + SITUATION_SIZE, 128, width),
@@ -61,14 +65,22 @@ class TransformerWorldModel(nn.Module):
         self, latent: Tensor, goal: Tensor, velocity: Tensor, memory: Memory | None = None
     ) -> Belief:
         """Take in [B, T, ...] from the start, or with `memory` one more step of [B, ...]."""
-        token = self.dynamics["embed"](torch.cat([latent, situation(goal, velocity, self.limits)], -1))
-        history = self.transformer(token) if memory is None else self.transformer.step(token, memory)
+        token = self.dynamics["embed"](
+            torch.cat([latent, situation(goal, velocity, self.limits)], -1)
+        )
+        history = (
+            self.transformer(token) if memory is None else self.transformer.step(token, memory)
+        )
         return Belief(latent, history, goal, velocity)
 
     def predict(self, belief: Belief, action: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The next latent, goal and velocity, after a (forward, sideways, turn) command."""
-        inputs = torch.cat([belief.history, belief.latent, belief.goal / 5, action / self.limits], -1)
-        latent, goal, velocity = self.dynamics["next"](inputs).split([belief.latent.shape[-1], 2, 3], -1)
+        inputs = torch.cat(
+            [belief.history, belief.latent, belief.goal / 5, action / self.limits], -1
+        )
+        latent, goal, velocity = self.dynamics["next"](inputs).split(
+            [belief.latent.shape[-1], 2, 3], -1
+        )
         return belief.latent + latent, belief.goal + goal, action + velocity
 
     def view(self, latent: Tensor) -> Tensor:

@@ -32,7 +32,9 @@ def describe_source(task: CameraTask, policy: str) -> dict[str, Any]:
 
 
 def require_disk_space(folder: Path, frames: int, option: str) -> None:
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    existing = next(
+        path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
+    )
     free, needed = shutil.disk_usage(existing).free, frames * FRAME_BYTES
     if free < needed:
         raise InputError(

@@ -31,11 +31,17 @@ class Planner:
         self._task, scene = task, task.scene
         self._costs_to_go: dict[int, np.ndarray] = {}
         self._corner = _ARENA_CORNER if scene.rules.arena else 0j
-        self._fixed_cost = None if scene.rules.arena else self._cost(0, scene.ground.nearest_spot.shape)
+        self._fixed_cost = (
+            None if scene.rules.arena else self._cost(0, scene.ground.nearest_spot.shape)
+        )
 
     def reset(self, where: np.ndarray) -> None:
         for env in np.flatnonzero(where).tolist():
-            cost = self._cost(env, (_ARENA_CELLS,) * 2) if self._fixed_cost is None else self._fixed_cost
+            cost = (
+                self._cost(env, (_ARENA_CELLS,) * 2)
+                if self._fixed_cost is None
+                else self._fixed_cost
+            )
             goal = self._task.simulator.world.episodes["goal"][env]
             total, _ = shortest_paths(cost, *cell_of(goal - self._corner, CELL, cost.shape))
             self._costs_to_go[env] = total.astype(np.float32)
@@ -45,7 +51,9 @@ class Planner:
         setting = task.scene.ground, task.scene.rules, task.simulator.body, task.limits
         for env, cost_to_go in self._costs_to_go.items():
             if task.scores["outcome"][env] == Outcome.RUNNING:
-                actions[env] = _choose(task.simulator.world, env, *setting, cost_to_go, self._corner)
+                actions[env] = _choose(
+                    task.simulator.world, env, *setting, cost_to_go, self._corner
+                )
         return actions
 
     def _cost(self, env: int, shape: tuple[int, ...]) -> np.ndarray:
@@ -58,7 +66,9 @@ class Planner:
 
 
 @kernel
-def _clearances(ground: Ground, placed: np.ndarray, corner: complex, rows: int, columns: int) -> np.ndarray:
+def _clearances(
+    ground: Ground, placed: np.ndarray, corner: complex, rows: int, columns: int
+) -> np.ndarray:
     room = np.empty((rows, columns))
     for row, column in np.ndindex(rows, columns):
         centre = corner + complex(column + 0.5, row + 0.5) * CELL
@@ -78,7 +88,10 @@ def _choose(
     corner: complex,
 ) -> int:
     episode, ghosts = world.episodes[env], world.robots[env : env + 1].copy()
-    people, placed = world.people[env, : episode.person_count], world.edges[env, : episode.edge_count]
+    people, placed = (
+        world.people[env, : episode.person_count],
+        world.edges[env, : episode.edge_count],
+    )
     half_circle = math.ceil(math.pi / (limits.max_turn_rate * TIME_STEP))
     best, best_turns = math.inf, 1
     for turns in range(-half_circle, half_circle + 1):

@@ -102,7 +102,7 @@ class AssetBuilder:
     def add_material(
         self, label: Label, texture: np.ndarray | None = None, tint: Tint = Tint.NONE
     ) -> int:
-        """`texture` is [S, S, 3] RGB in 0-1 with row 0 at v = 0, S a power of two; none is white."""
+        """`texture` is [S, S, 3] RGB in 0-1, row 0 at v = 0, S a power of two; None is white."""
         texture = np.ones((1, 1, 3)) if texture is None else texture
         first_texel = sum(map(len, self._texels))
         self._materials.append((first_texel, len(texture).bit_length() - 1, tint, label))

@@ -26,7 +26,10 @@ def build_building(name: str, floor: shapely.Polygon, robot: Robot) -> Scene:
     floor = shapely.orient_polygons(floor, exterior_cw=True)
     rings = [to_points(np.array(ring.coords[:-1])) for ring in (floor.exterior, *floor.interiors)]
     walkable = walkable_cells(floor, robot.radius)
-    if not walkable.any() or np.ptp(np.argwhere(walkable), axis=0).max() * CELL < NEAREST_GOAL + 0.2:
+    if (
+        not walkable.any()
+        or np.ptp(np.argwhere(walkable), axis=0).max() * CELL < NEAREST_GOAL + 0.2
+    ):
         raise no_room(name, robot.radius)
     ground = build_ground(rings, walkable)
     capacity = min(int(floor.area / _FLOOR_PER_PERSON), MAX_PEOPLE)

@@ -1,8 +1,10 @@
 """Finding a scene by a built-in name or a path."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from passerby.core.errors import InputError
+from passerby.core.grid import OccupancyGrid
 from passerby.core.robot import Robot, find_robot
 from passerby.formats import ros_map
 from passerby.scenes.building import build_building
@@ -21,9 +23,13 @@ def load_scene(scene: str | Path, robot: str | Robot | None = None) -> Scene:
         build, default_robot = BUILT_IN[scene]
         return build(find_robot(robot or default_robot))
     path = find_map(Path(scene))
+    return scene_from_map(path.name, ros_map.read_map(path), robot)
+
+
+def scene_from_map(name: str, grid: OccupancyGrid, robot: str | Robot | None = None) -> Scene:
     robot = find_robot(robot or MAP_ROBOT)
-    floor, _ = clean_floor(str(path), ros_map.read_map(path), robot.radius)
-    return build_building(path.name, floor, robot)
+    floor, origin = clean_floor(name, grid, robot.radius)
+    return replace(build_building(name, floor, robot), origin=origin)
 
 
 def find_map(path: Path) -> Path:
@@ -38,5 +44,7 @@ def find_map(path: Path) -> Path:
             f"{path} is neither a file nor a built-in scene ({', '.join(BUILT_IN)}); check the path"
         )
     if path.suffix.lower() not in ros_map.SUFFIXES:
-        raise InputError(f"{path} is not a ROS map's YAML file; give the .yaml that names the image")
+        raise InputError(
+            f"{path} is not a ROS map's YAML file; give the .yaml that names the image"
+        )
     return path

@@ -91,7 +91,11 @@ def _posed(phase: float, swing: float, coarse: bool, materials: dict[Tint, int])
 
 
 def _limb(
-    bones: list, root: tuple[float, ...], angles: tuple[float, ...], lengths: tuple[float, ...], sides: int
+    bones: list,
+    root: tuple[float, ...],
+    angles: tuple[float, ...],
+    lengths: tuple[float, ...],
+    sides: int,
 ) -> list[tuple[Tint, np.ndarray]]:
     """A chain of bones from `root`, each swung forward from the vertical by its angle."""
     joint, parts = np.array(root), []

@@ -59,8 +59,8 @@ def _cropped(free: np.ndarray, name: str, grid: OccupancyGrid) -> tuple[np.ndarr
     area, side = free.sum() * grid.resolution**2, max(free[window].shape) * grid.resolution
     if area > MAX_FLOOR_AREA or side > MAX_SIDE:
         raise InputError(
-            f"{name} has {area:,.0f} square metres of floor and is {side:,.0f} m across; the limits "
-            f"are {MAX_FLOOR_AREA:,} and {MAX_SIDE}. Check its `resolution`, or crop it"
+            f"{name} has {area:,.0f} square metres of floor and is {side:,.0f} m across; "
+            f"the limits are {MAX_FLOOR_AREA:,} and {MAX_SIDE}. Check its `resolution`, or crop it"
         )
     return free[window], np.array([window[0].start, window[1].start])
 

@@ -54,6 +54,8 @@ class Scene:
     """How many fit."""
     outlines: list[np.ndarray] = field(default_factory=list)
     """The rings that `ground.edges` came from."""
+    origin: complex = 0j
+    """Where the scene's frame starts, from the lower-left corner of the map that it was made of."""
 
     @property
     def highest_level(self) -> int:

@@ -11,7 +11,9 @@ _WHOLE_TEXTURE = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
 def quads(corners: np.ndarray, material: int, uv: np.ndarray = _WHOLE_TEXTURE) -> Surface:
     """`corners` is [Q, 4, 3], each quad anticlockwise from its lower left."""
     uv = np.broadcast_to(uv, (len(corners), 4, 2))
-    return Surface(corners[:, _HALVES].reshape(-1, 3, 3), uv[:, _HALVES].reshape(-1, 3, 2), material)
+    return Surface(
+        corners[:, _HALVES].reshape(-1, 3, 3), uv[:, _HALVES].reshape(-1, 3, 2), material
+    )
 
 
 def sheet(low: complex, high: complex, z: float, tile: float, material: int) -> Surface:
@@ -46,7 +48,9 @@ def loft(rings: np.ndarray, material: int) -> Surface:
     fan = [[0, i, i + 1] for i in range(1, rings.shape[1] - 1)]
     caps = np.concatenate([rings[0, ::-1][fan], rings[-1][fan]])
     cap_uv = np.full((len(caps), 3, 2), 0.5)
-    return Surface(np.concatenate([skin.corners, caps]), np.concatenate([skin.uv, cap_uv]), material)
+    return Surface(
+        np.concatenate([skin.corners, caps]), np.concatenate([skin.uv, cap_uv]), material
+    )
 
 
 def ovals(sections: list[tuple[float, float, float, float]], sides: int) -> np.ndarray:

@@ -36,7 +36,9 @@ def lay_out_arena(world: World, env: int, level: Record, rules: Rules, body: Bod
         if boxes == level.boxes:
             break
         _draw_box(episode, props[boxes], rules)
-        if _is_clear(props[boxes], people, rules, body) and not _walls_off(props[: boxes + 1], body):
+        if _is_clear(props[boxes], people, rules, body) and not _walls_off(
+            props[: boxes + 1], body
+        ):
             half = complex(props[boxes].scale_x, props[boxes].scale_y) * 0.5
             _outline(world.edges[env, 4 * boxes :], props[boxes].position, half)
             boxes += 1
@@ -82,7 +84,9 @@ def _draw_box(episode: Record, box: Record, rules: Rules) -> None:
     else:
         long_side = 2.0 + pick(episode, 2)
         width, depth = (1.0, long_side) if chance(episode, 0.5) else (long_side, 1.0)
-    _set_prop(box, rules.box_mesh, _point_in_square(episode, _BOX_SPREAD), width, depth, _BOX_HEIGHT)
+    _set_prop(
+        box, rules.box_mesh, _point_in_square(episode, _BOX_SPREAD), width, depth, _BOX_HEIGHT
+    )
     box.palette = pick(episode, PALETTES)
 
 
@@ -170,7 +174,9 @@ def _enclose(walls: np.ndarray, boxes: np.ndarray, people: np.ndarray, rules: Ru
         left, right = min(left, x - half_x), max(right, x + half_x)
         bottom, top = min(bottom, y - half_y), max(top, y + half_y)
     # A mirrored half size runs clockwise, which puts the solid side outside.
-    _outline(walls, complex(left + right, bottom + top) * 0.5, complex(right - left, bottom - top) * 0.5)
+    _outline(
+        walls, complex(left + right, bottom + top) * 0.5, complex(right - left, bottom - top) * 0.5
+    )
 
 
 @scalar

@@ -22,7 +22,7 @@ def place_robot(robot: Record, position: complex, yaw: float) -> None:
 @scalar
 def move_robot(robot: Record, body: Body, velocity: complex, turn_rate: float) -> None:
     """Follow a command, given in the robot's frame, for one step."""
-    # The exact solution of a first-order lag: the share of the error left at the end, and on average.
+    # A first-order lag, solved exactly: the share of the error left at the end, and on average.
     left = math.exp(-TIME_STEP / body.inertia) if body.inertia > 0 else 0.0
     mean_left = (1 - left) * body.inertia / TIME_STEP
     lag, turn_lag = robot.final_velocity - velocity, robot.final_turn_rate - turn_rate

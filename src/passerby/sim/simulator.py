@@ -43,13 +43,11 @@ class Simulator:
     def advance(self, orders: np.ndarray, commands: np.ndarray, key: int) -> None:
         """Carry out one order, uint8, per environment.
 
-        STEP follows that row of `commands`, [N, 3] float32 (forward, sideways, turn). RESET lays out
-        the episode that `key` and the `number` and `level` in `world.episodes` stand for.
+        STEP follows that row of `commands`, [N, 3] float32 (forward, sideways, turn). RESET lays
+        out the episode that `key` and the `number` and `level` in `world.episodes` stand for.
         """
-        scene, workers = self.scene, worker_count(self.count)
-        _advance(
-            self.world, scene.ground, scene.rules, self.levels, self.body, orders, commands, key, workers
-        )  # fmt: skip
+        setting = self.scene.ground, self.scene.rules, self.levels, self.body
+        _advance(self.world, *setting, orders, commands, key, worker_count(self.count))
 
     def outlines(self, env: int) -> list[np.ndarray]:
         """Rings of complex points, anticlockwise round solids and clockwise round the floor."""
@@ -73,7 +71,9 @@ def _advance(
         _advance_share(world, ground, rules, levels, body, orders, commands, key, 0, 1)
     else:
         for worker in prange(workers):
-            _advance_share(world, ground, rules, levels, body, orders, commands, key, np.int64(worker), workers)
+            _advance_share(
+                world, ground, rules, levels, body, orders, commands, key, np.int64(worker), workers
+            )
 
 
 @allocating
@@ -125,7 +125,9 @@ def _step(
     episode, robot = world.episodes[env], world.robots[env]
     move_crowd(world, env, ground, rules, body, work)
     move_robot(robot, body, complex(float(command[0]), float(command[1])), float(command[2]))
-    feel_people(robot, world.people[env, : episode.person_count], body.radius + rules.contact_radius)
+    feel_people(
+        robot, world.people[env, : episode.person_count], body.radius + rules.contact_radius
+    )
     room = clearance(ground, world.edges[env, : episode.edge_count], robot.position)
     robot.touches_obstacle = room < body.radius
     episode.steps += 1

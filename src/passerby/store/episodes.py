@@ -55,7 +55,9 @@ class EpisodeStore:
         self._shard_starts = np.cumsum([0, *sizes])
         self.rows = int(self._shard_starts[-1])
         self._fields = {
-            name: [_open(_field_path(folder, shard, name), size) for shard, size in enumerate(sizes)]
+            name: [
+                _open(_field_path(folder, shard, name), size) for shard, size in enumerate(sizes)
+            ]
             for name in manifest["fields"]
         }
 

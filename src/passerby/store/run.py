@@ -60,7 +60,9 @@ class Run:
         try:
             lock = FileLock(self.folder / _LOCK).acquire(timeout=0)
         except Timeout as error:
-            raise InputError(f"another process is training in {self.folder}; stop it first") from error
+            raise InputError(
+                f"another process is training in {self.folder}; stop it first"
+            ) from error
         with lock:
             for leftover in self.folder.glob(f"{PARTIAL_PREFIX}*"):
                 leftover.unlink()
@@ -73,6 +75,9 @@ class Run:
 
     def write_config(self, config: dict[str, Any]) -> None:
         write_document(self.config, "run", config)
+
+    def write_results(self, results: dict[str, Any]) -> None:
+        write_document(self.results, "results", results)
 
     def rewind_metrics(self, size: int) -> None:
         """Drop what was logged after the log had `size` bytes."""

@@ -7,7 +7,7 @@ from typing import Any
 from passerby.core.errors import InputError
 from passerby.core.files import write_text
 
-VERSIONS = {"episodes": 1, "run": 1, "metrics": 1, "checkpoint": 1}
+VERSIONS = {"episodes": 1, "run": 1, "metrics": 1, "checkpoint": 1, "results": 1}
 
 
 def header(kind: str) -> dict[str, Any]:

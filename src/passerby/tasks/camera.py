@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby.core.errors import InputError, require_choice, require_whole
-from passerby.core.settings import MAX_SEED
 from passerby.core.seeding import SPLITS, derive_seed
+from passerby.core.settings import MAX_SEED
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.camera import Camera
 from passerby.sim.simulator import RESET, STEP, WAIT, Simulator
@@ -109,8 +109,8 @@ class CameraTask:
         valid = (abs(actions) <= limits * (1 + 1e-6)).all(axis=1)
         if not valid.all():
             raise InputError(
-                f"action {actions[~valid][0].tolist()} must be finite and within the robot's limits, "
-                f"plus or minus {limits.tolist()} (forward, sideways, turn)"
+                f"action {actions[~valid][0].tolist()} must be finite and within the robot's "
+                f"limits, plus or minus {limits.tolist()} (forward, sideways, turn)"
             )
         return np.array(actions, np.float32, order="C")
 
@@ -118,7 +118,7 @@ class CameraTask:
         """Let each environment WAIT, STEP or RESET, given checked `commands`."""
         if orders.shape != (self.count,):
             raise InputError(f"expected a mask of {self.count} environments, not {orders.shape}")
-        orders, world = orders.astype(np.uint8), self.simulator.world
+        orders = orders.astype(np.uint8)
         stepping, starting = orders == STEP, np.flatnonzero(orders == RESET)
         if (stepping & (self.scores["time_limit"] == 0)).any():
             raise InputError("an environment must be reset before its first step")

@@ -112,7 +112,9 @@ class CameraEnv(gymnasium.Env):
         return _first(observation), _plain(info)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        observation, reward, terminated, truncated, info = self._batch.step(np.asarray(action)[None])
+        observation, reward, terminated, truncated, info = self._batch.step(
+            np.asarray(action)[None]
+        )
         return _first(observation), reward.item(), terminated.item(), truncated.item(), _plain(info)
 
     def render(self) -> Any:

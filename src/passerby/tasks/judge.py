@@ -67,7 +67,7 @@ def judge(
     goal: np.ndarray,
     velocity: np.ndarray,
 ) -> None:
-    """Update `scores` and the two vector observations after the simulator has carried out `orders`."""
+    """Update `scores` and the vector observations once the simulator has carried out `orders`."""
     for env, order in enumerate(orders):
         episode, robot, score = world.episodes[env], world.robots[env], scores[env]
         distance = length(episode.goal - robot.position)

@@ -82,7 +82,7 @@ def _allowed_stretch(line: Record, others: np.ndarray, max_speed: float) -> tupl
 def _least_violation(
     lines: np.ndarray, hard: int, first: int, max_speed: float, velocity: complex, spare: np.ndarray
 ) -> complex:
-    """Minimise the largest violation of a soft line, given a velocity that obeys `lines[:first]`."""
+    """Minimise the worst violation of a soft line, from a velocity that obeys `lines[:first]`."""
     for index in range(hard):
         set_line(spare[index], lines[index].point, lines[index].along)
     worst = 0.0
@@ -95,7 +95,9 @@ def _least_violation(
             # The new line allows the velocities that violate `other` no more than `line`.
             slant = cross(line.along, other.along)
             if abs(slant) > EPSILON:
-                point = line.point + cross(other.along, line.point - other.point) / slant * line.along
+                point = (
+                    line.point + cross(other.along, line.point - other.point) / slant * line.along
+                )
             elif dot(line.along, other.along) < 0:
                 point = 0.5 * (line.point + other.point)
             else:

@@ -66,7 +66,9 @@ class Camera:
         robot = simulator.scene.robot
         focal = sides[1] / 2 / math.tan(robot.field_of_view / 2)
         most_vertices = int(self._assets.meshes["vertex_count"].max())
-        self._lens = Lens(float(robot.camera_height), focal, most_vertices, shading.sky_tints(sides[0]))
+        self._lens = Lens(
+            float(robot.camera_height), focal, most_vertices, shading.sky_tints(sides[0])
+        )
 
     def capture(self, envs: np.ndarray) -> Frames:
         """Draw the environments with these indices into `frames`, and leave the others."""
@@ -115,7 +117,9 @@ def _draw_frame(
 ) -> None:
     robot, height, width = world.robots[env], canvas.height, canvas.width
     facing, tilt = direction(robot.yaw), direction(robot.camera_pitch)
-    view = View(robot.position, lens.height, facing, tilt, lens.focal, width / 2 - 0.5, height / 2 - 0.5)
+    view = View(
+        robot.position, lens.height, facing, tilt, lens.focal, width / 2 - 0.5, height / 2 - 0.5
+    )
     shading.clear(canvas, lens.sky)
     for instance in queue[: _queue_visible(world, env, assets, view, queue, depths)]:
         draw_instance(canvas, view, instance, assets)

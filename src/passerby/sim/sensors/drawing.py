@@ -130,7 +130,13 @@ def draw_instance(canvas: Canvas, view: View, instance: Record, assets: Assets) 
 
 @inlined
 def _paint(
-    triangle: Record, instance: Record, sun: complex, assets: Assets, a: Vector, b: Vector, c: Vector
+    triangle: Record,
+    instance: Record,
+    sun: complex,
+    assets: Assets,
+    a: Vector,
+    b: Vector,
+    c: Vector,
 ) -> Paint:
     material, normal, uv = assets.materials[triangle.material], triangle.normal, triangle.uv
     facing_sun = normal[0] * sun.real + normal[1] * sun.imag + abs(normal[2]) * _SUN_HEIGHT

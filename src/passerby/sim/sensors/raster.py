@@ -86,12 +86,12 @@ def set_vertex(vertex: Record, x: float, y: float, depth: float) -> None:
 @inlined
 def least(a: float, b: float) -> float:
     """`min` as one instruction: the built-in also looks for NaN."""
-    return a if a < b else b  # noqa: FURB136
+    return a if a < b else b
 
 
 @inlined
 def most(a: float, b: float) -> float:
-    return a if a > b else b  # noqa: FURB136
+    return a if a > b else b
 
 
 @inlined
@@ -248,7 +248,9 @@ def _texel(u: np.float32, v: np.float32, bits: np.int32) -> np.uint32:
 
 
 @scalar
-def is_hidden(canvas: Canvas, rows: tuple[int, int], columns: tuple[int, int], depth: float) -> bool:
+def is_hidden(
+    canvas: Canvas, rows: tuple[int, int], columns: tuple[int, int], depth: float
+) -> bool:
     """Whether everything drawn in a rectangle is nearer than `depth`."""
     nearness = np.float32(1 / depth)
     for column in range(np.uint64(columns[0]), np.uint64(columns[1])):

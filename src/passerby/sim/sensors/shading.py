@@ -47,7 +47,11 @@ def write_image(canvas: Canvas, texels: np.ndarray, image: np.ndarray) -> None:
         pixels = image[row]
         for column in range(canvas.width):
             colour = canvas.texel[column, row]
-            pixels[column, 0], pixels[column, 1], pixels[column, 2] = colour, colour >> 8, colour >> 16
+            pixels[column, 0], pixels[column, 1], pixels[column, 2] = (
+                colour,
+                colour >> 8,
+                colour >> 16,
+            )
 
 
 @inlined

@@ -1,0 +1,87 @@
+"""`passerby.load`: a policy for a user's own loop."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from passerby.apps.policies import BASELINES, find_run
+from passerby.core.errors import InputError
+from passerby.core.robot import PRESETS, Robot
+from passerby.rollout.heuristics import Straight
+from passerby.rollout.policy import Policy
+from passerby.tasks.camera import Observation
+
+_SHAPES = {"image": (64, 64, 3), "goal": (2,), "velocity": (3,)}
+
+
+class LoadedPolicy:
+    """Acts on one observation, or on a batch from a vector environment."""
+
+    def __init__(self, policy: Policy, robot: Robot) -> None:
+        self.robot = robot
+        """The robot that the policy is for."""
+        self._policy = policy
+        self._starting: np.ndarray | None = None
+
+    def reset(self, where: Any = None) -> None:
+        """Say that the next observation starts an episode: everywhere, or where a mask is true."""
+        if where is None or self._starting is None:
+            self._starting = None
+        elif np.shape(where) == self._starting.shape:
+            self._starting |= np.asarray(where, bool)
+        else:
+            raise InputError(f"expected a mask of {len(self._starting)} environments")
+
+    def act(self, observation: Observation) -> Any:
+        """0 (left), 1 (forward) or 2 (right): an int, or an array for a batch."""
+        is_single = np.ndim(observation.get("goal", ())) == 1
+        batch = _checked(observation, is_single)
+        if self._starting is None:
+            self._starting = np.ones(len(batch["goal"]), bool)
+        elif len(self._starting) != len(batch["goal"]):
+            raise InputError("the number of environments changed; call reset() first")
+        self._policy.reset(self._starting)
+        self._starting = np.zeros_like(self._starting)
+        actions = self._policy.act(batch)
+        return int(actions[0]) if is_single else actions
+
+
+def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
+    """Load a run folder or a baseline. `planner` and `explorer` see the true state, so they need
+    the passerby `env` that they will act in; `straight` takes its robot from it, if given."""
+    task = None if env is None else env.unwrapped.task
+    if isinstance(policy, str) and policy in BASELINES:
+        if task is not None:
+            return LoadedPolicy(BASELINES[policy](task), task.robot)
+        if policy == "straight":
+            return LoadedPolicy(Straight(PRESETS["classic"]), PRESETS["classic"])
+        raise InputError(f"{policy} sees the true state; call load({policy!r}, env=your_env)")
+
+    from passerby.apps.runs import read_config, trained_agent
+    from passerby.rollout.learned import LearnedPolicy
+
+    run = find_run(policy)
+    config = read_config(run)
+    if task is not None and task.robot != config.robot:
+        raise InputError(f"{policy} drives robot {config.robot.name}; make the env with that robot")
+    return LoadedPolicy(LearnedPolicy(trained_agent(run, config)), config.robot)
+
+
+def _checked(observation: Observation, is_single: bool) -> Observation:
+    batch: Observation = {}
+    for name, shape in _SHAPES.items():
+        if name not in observation:
+            raise InputError(f"the observation has no {name!r}; it needs {', '.join(_SHAPES)}")
+        value = np.asarray(observation[name])
+        value = value[None] if is_single else value
+        if value.shape[1:] != shape or len(value) != len(batch.get("image", value)):
+            raise InputError(
+                f"{name} must have shape {shape} per environment, not {value.shape[1:]}"
+            )
+        if name == "image" and value.dtype != np.uint8:
+            raise InputError(f"image must be uint8 RGB, not {value.dtype}")
+        if name != "image" and not np.isfinite(value).all():
+            raise InputError(f"{name} must be finite")
+        batch[name] = np.array(value, np.uint8 if name == "image" else np.float32, order="C")
+    return batch

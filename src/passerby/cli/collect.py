@@ -1,0 +1,47 @@
+"""`passerby collect`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tyro.conf import Positional
+
+from passerby.cli.options import PolicyCommand
+
+_ENVS = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Collect(PolicyCommand):
+    """Record a policy's training episodes."""
+
+    policy: Positional[str] = "explorer"
+    """A run folder, or a baseline: straight, planner or explorer."""
+    out: Path
+    """A new folder for the episodes."""
+    level: int | None = None
+    """Difficulty. Default: every level up to the test level, in turn."""
+    episodes: int = 100
+    """How many to record; a step takes 13 kB."""
+    depth: bool = False
+    """Record depth images too."""
+    labels: bool = False
+    """Record label images too."""
+
+    def run(self) -> dict[str, Any]:
+        from passerby.apps.collect import collect
+        from passerby.apps.policies import open_policy
+        from passerby.tasks.camera import CameraTask
+
+        make_policy, scene = open_policy(self.policy, self.scene, self.robot)
+        task = CameraTask(
+            scene,
+            _ENVS,
+            level=(scene.lowest_level, scene.test_level) if self.level is None else self.level,
+            curriculum=False,
+            people=self.people,
+            seed=self.seed,
+            depth=self.depth,
+            labels=self.labels,
+        )
+        return collect(task, make_policy(task), self.policy, self.episodes, self.out)

@@ -1,0 +1,71 @@
+"""Parse, call, print."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import tyro
+
+import passerby
+from passerby.cli.bench import Bench
+from passerby.cli.collect import Collect
+from passerby.cli.eval import Eval
+from passerby.cli.inspect import Inspect
+from passerby.cli.train import Train
+from passerby.cli.watch import Watch
+from passerby.core.errors import InputError
+
+_COMMANDS: dict[str, Any] = {
+    "train": Train,
+    "eval": Eval,
+    "watch": Watch,
+    "inspect": Inspect,
+    "collect": Collect,
+    "bench": Bench,
+}
+_BAD_INPUT, _INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if arguments == ["--version"]:
+        print(passerby.__version__)
+        return 0
+    try:
+        command = tyro.extras.subcommand_cli_from_dict(
+            _COMMANDS,
+            prog="passerby",
+            description=passerby.__doc__,
+            args=arguments or ["--help"],
+            config=(tyro.conf.FlagCreatePairsOff,),
+        )
+        result = command.run()
+    except InputError as error:
+        print(f"passerby: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(
+            f"passerby: {place}{error.strerror or error}; check the path and the disk",
+            file=sys.stderr,
+        )
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    print(json.dumps(result) if command.json else _table(result))
+    return 0
+
+
+def _table(result: dict[str, Any]) -> str:
+    rows = {name: _cell(value) for name, value in result.items() if name != "intervals"}
+    for name, (low, high) in result.get("intervals", {}).items():
+        rows[name] = f"{result[name]:.1%}  (95% interval {low:.1%} to {high:.1%})"
+    width = max(map(len, rows))
+    return "\n".join(f"{name:<{width}}  {text}" for name, text in rows.items())
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+    return "-" if value is None else str(value)

@@ -1,0 +1,52 @@
+"""A picture of what passerby makes of a map."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+
+from passerby.core.files import replacing
+from passerby.core.grid import OccupancyGrid
+from passerby.core.plane import to_xy
+from passerby.formats.ros_map import map_greys
+from passerby.scenes.ground import CELL
+from passerby.scenes.scene import Scene
+from passerby.sim.sensors.camera import Camera
+from passerby.studies.top_view import GOAL, ROBOT
+from passerby.tasks.camera import CameraTask
+
+_VIEWS = 5
+
+
+def write_preview(path: Path, grid: OccupancyGrid, scene: Scene) -> None:
+    """The map, with the scene's walls and walkable area over it and camera views below."""
+    figure = Figure(figsize=(12, 9), dpi=120, layout="constrained")
+    layout = figure.add_gridspec(2, _VIEWS, height_ratios=(3, 1))
+    plan = figure.add_subplot(layout[0, :])
+    height, width = np.array(grid.cells.shape) * grid.resolution
+    plan.imshow(
+        map_greys(grid), "gray", vmin=0, vmax=255, origin="lower", extent=(0, width, 0, height)
+    )
+    plan.set_xlabel("metres from the image's lower-left corner")
+    walkable = np.zeros((*scene.ground.nearest_spot.shape, 4))
+    columns, rows = (to_xy(scene.ground.spots) / CELL).astype(int).T
+    walkable[rows, columns] = to_rgba(GOAL, 0.4)
+    low, high = scene.origin, scene.origin + complex(*walkable.shape[1::-1]) * CELL
+    plan.imshow(walkable, origin="lower", extent=(low.real, high.real, low.imag, high.imag))
+    for ring in scene.outlines:
+        plan.fill(*to_xy(ring + scene.origin).T, fill=False, edgecolor=ROBOT, linewidth=0.8)
+    plan.set(xlim=(low.real - 1, high.real + 2), ylim=(low.imag - 1, high.imag + 2))
+    plan.set_title("Blue: the scene's walls. Green: where the robot's centre can go.")
+    for column, image in enumerate(_views(scene)):
+        figure.add_subplot(layout[1, column], xticks=[], yticks=[]).imshow(image)
+    with replacing(path) as partial:
+        figure.savefig(partial)
+
+
+def _views(scene: Scene) -> np.ndarray:
+    """From the start of a few episodes, looking along the way."""
+    task = CameraTask(scene, _VIEWS, level=scene.test_level)
+    ahead, left = task.reset()["goal"].T
+    task.simulator.world.robots["yaw"] += np.arctan2(left, ahead)
+    return Camera(task.simulator, 256).capture(np.arange(_VIEWS)).image

@@ -1,0 +1,100 @@
+"""Videos of episodes and of dreams."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import imageio.v2 as imageio
+import numpy as np
+import torch
+from PIL import Image, ImageDraw, ImageFont
+
+from passerby.core.errors import require_whole
+from passerby.core.files import replacing, require_new_file
+from passerby.core.progress import progress_bar
+from passerby.models.world_model import TransformerWorldModel
+from passerby.rollout.evaluate import PolicyMaker, Trial, tracks
+from passerby.rollout.play import Played, play
+from passerby.scenes.scene import Scene
+from passerby.sim.state import TIME_STEP
+from passerby.store.episodes import Episode
+from passerby.studies.top_view import TopView
+from passerby.tasks.judge import Outcome
+
+MOST_FILMED = {".mp4": 1000, ".gif": 20}  # episodes; a GIF is held in memory until it is whole
+SIDE = 320  # pixels: each of a video's two panels
+FRAMES_PER_SECOND = 10  # twice real time
+DREAM_CONTEXT, DREAM_LENGTH = 16, 48
+
+ENDINGS = {
+    Outcome.SUCCESS: "reached the goal",
+    Outcome.HIT_PERSON: "hit a person",
+    Outcome.HIT_OBSTACLE: "hit an obstacle",
+    Outcome.TIMEOUT: "ran out of time",
+}
+
+_FONT = ImageFont.load_default(14)
+
+
+def record(make_policy: PolicyMaker, trial: Trial, episodes: int) -> Iterator[Played]:
+    """A trial's first episodes in order, with their observations and tracks."""
+    task = trial.task(1)
+    return play(task, make_policy(task), episodes, lambda task: task.observation | tracks(task))
+
+
+def film(make_policy: PolicyMaker, trial: Trial, episodes: int, path: Path) -> list[str]:
+    """Write a trial's first episodes to a new video file, and return how each ended."""
+    require_new_file("--out", path, tuple(MOST_FILMED))
+    require_whole("--episodes", episodes, 1, MOST_FILMED[path.suffix.lower()])
+    recorded, endings = record(make_policy, trial, episodes), []
+
+    def frames() -> Iterator[np.ndarray]:
+        with progress_bar("watch") as show:
+            for played in recorded:
+                yield from episode_frames(trial.scene, played)
+                endings.append(played.outcome.name.lower())
+                show(len(endings) / episodes, ENDINGS[played.outcome])
+
+    write_video(path, frames())
+    return endings
+
+
+def episode_frames(scene: Scene, played: Played) -> Iterator[np.ndarray]:
+    """What the policy saw, beside a top view. The last frame is held for a second."""
+    top, images = TopView(scene, played.outlines, played.episode, SIDE), played.episode["image"]
+    for step, image in enumerate(images):
+        is_last = step == len(images) - 1
+        ending = f": {ENDINGS[played.outcome]}" if is_last else ""
+        caption = f"episode {played.number}, {step * TIME_STEP:.1f} s{ending}"
+        frame = np.hstack([_panel(image, caption), top.at(step)])
+        yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)
+
+
+def dream_frames(model: TransformerWorldModel, episode: Episode) -> Iterator[np.ndarray]:
+    """The truth beside what the model imagines from the first frames and the true actions."""
+    actions = torch.from_numpy(episode["action"][None, : DREAM_CONTEXT + DREAM_LENGTH - 1])
+    context = min(DREAM_CONTEXT, actions.shape[1])
+    images, goal, velocity = (
+        torch.from_numpy(episode[name][None, :context]) for name in ("image", "goal", "velocity")
+    )
+    with torch.no_grad():
+        seen = model.decode(model.encode(images[0])[0]).clamp(0, 1)
+    imagined = torch.cat([seen, model.dream(images, goal, velocity, actions)[0]])
+    for step, picture in enumerate((imagined * 255).byte().numpy()):
+        caption = "watching" if step < context else f"dreaming, {step - context + 1} steps on"
+        yield np.hstack([_panel(episode["image"][step], "truth"), _panel(picture, caption)])
+
+
+def write_video(path: Path, frames: Iterable[np.ndarray]) -> None:
+    is_gif = path.suffix.lower() == ".gif"
+    timing = (
+        {"duration": 1000 / FRAMES_PER_SECOND, "loop": 0} if is_gif else {"fps": FRAMES_PER_SECOND}
+    )
+    with replacing(path) as partial, imageio.get_writer(partial, mode="I", **timing) as writer:
+        for frame in frames:
+            writer.append_data(frame)
+
+
+def _panel(image: np.ndarray, caption: str) -> np.ndarray:
+    panel = Image.fromarray(image).resize((SIDE, SIDE), Image.Resampling.NEAREST)
+    ImageDraw.Draw(panel).text((6, 4), caption, "white", _FONT, stroke_width=2, stroke_fill="black")
+    return np.asarray(panel)
