@@ -45,7 +45,8 @@ def test_memory_ends_with_its_episode_and_only_there():
         memory = agent.new_memory(2)
         for observation in before:
             agent.perceive(observation, memory)
-        memory["steps"][0] = 0
+            agent.remember(torch.randint(3, (2,)), memory)
+        agent.forget(torch.tensor([True, False]), memory)
         features.append(torch.stack([agent.perceive(each, memory)[0] for each in after]))
     assert torch.equal(features[0][:, 0], features[1][:, 0])
     assert not torch.allclose(features[0][:, 1], features[1][:, 1])

@@ -44,9 +44,15 @@ class Counter(Agent):
         super().__init__()
         self.logits = nn.Parameter(100 * torch.eye(3)[action])
 
+    def new_memory(self, count):
+        return super().new_memory(count) | {"frames": torch.zeros(count, dtype=torch.int64)}
+
+    def forget(self, where, memory):
+        memory["frames"][where] = 0
+
     def perceive(self, observation, memory):
-        memory["steps"] += 1
-        return memory["steps"].float(), observation["velocity"][:, 2]
+        memory["frames"] += 1
+        return memory["frames"].float(), observation["velocity"][:, 2]
 
     def forward(self, frames, turn_rate):
         return self.logits.expand(len(frames), 3), frames + 100 * turn_rate

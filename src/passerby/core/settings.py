@@ -29,10 +29,10 @@ class WorldModelSettings:
     """Attention heads; they must divide the width."""
     context: int = 24
     """Steps that a block looks back."""
-    learning_rate: float = 3e-3
+    learning_rate: float = 1e-2
     """The peak, from which it falls to 0."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         most = {"frames": 20_000_000, "channels": 128, "latent": 1024, "width": 1024}
         for name, limit in (most | {"layers": 16, "heads": 64, "context": 256}).items():
             require_whole(f"--world-model.{name}", getattr(self, name), 1, limit)
@@ -70,7 +70,7 @@ class PPOSettings:
     collision_penalty: float = 25.0
     """Training cost of a collision, beside the task's own."""
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         most = {"envs": 8192, "horizon": 1024, "minibatch": 65_536, "epochs": 100, "width": 4096}
         for name, limit in most.items():
             require_whole(f"--ppo.{name}", getattr(self, name), 1, limit)
@@ -113,6 +113,8 @@ class RunConfig:
         require_choice("method", self.method, METHODS)
         require_choice("task", self.task, TASKS)
         require_whole("--seed", self.seed, 0, MAX_SEED)
+        self.world_model.check()
+        self.ppo.check()
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "RunConfig":

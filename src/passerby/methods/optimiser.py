@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from passerby.store.checkpoint import Arrays
+from passerby.store.checkpoint import Arrays, under, within
 
 
 class Optimiser:
@@ -39,3 +40,46 @@ class Optimiser:
                 tensor = torch.empty_like(self._parameters[int(index)]).copy_(tensor)
             state[int(index)][name] = tensor
         self._adam.load_state_dict(self._adam.state_dict() | {"state": state})
+
+
+class Muon(Optimiser):
+    """Weight matrices take orthogonalised momentum steps; the other parameters take Adam's."""
+
+    def __init__(self, parameters: Iterable[nn.Parameter], max_norm: float) -> None:
+        parameters = list(parameters)
+        self._matrices = [p for p in parameters if p.dim() > 1 and len(p) >= 16]
+        self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
+        super().__init__([p for p in parameters if p.dim() < 2 or len(p) < 16], max_norm)
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        super().step(loss, learning_rate)
+        with torch.no_grad():
+            for matrix, momentum in zip(self._matrices, self._momenta, strict=True):
+                gradient, matrix.grad = cast(Tensor, matrix.grad), None
+                ahead = gradient.lerp(momentum.lerp_(gradient, 0.1), 0.9).flatten(1)
+                like_adam = 0.2 * max(ahead.shape) ** 0.5  # so that one learning rate suits both
+                matrix.sub_(
+                    orthogonalised(ahead).view(matrix.shape), alpha=learning_rate * like_adam
+                )
+
+    def state(self) -> Arrays:
+        momenta = {str(index): momentum.numpy() for index, momentum in enumerate(self._momenta)}
+        return under("adam", super().state()) | under("momentum", momenta)
+
+    def restore(self, arrays: Arrays) -> None:
+        super().restore(within("adam", arrays))
+        for index, momentum in enumerate(self._momenta):
+            momentum.copy_(torch.from_numpy(arrays[f"momentum/{index}"]))
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The matrix with its singular values brought near 1, by Newton-Schulz iteration."""
+    if len(matrix) > matrix.shape[1]:
+        return orthogonalised(matrix.T).T
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = matrix.addmm(
+            gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+        )
+    return matrix

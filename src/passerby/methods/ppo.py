@@ -103,6 +103,7 @@ class PPO:
             logits, value = self._agent(*percept)
             percepts.append([part.clone() for part in percept])
             action = torch.multinomial(logits.softmax(dim=-1), 1)
+            self._agent.remember(action[:, 0], self._memory)
             feedback = self._task.step(action[:, 0].numpy())
 
             log_odds = logits.log_softmax(dim=-1).gather(-1, action)[:, 0]
@@ -116,7 +117,7 @@ class PPO:
             if ended.any():
                 self._outcomes += self._task.scores["outcome"][feedback.ended].tolist()
                 self._task.reset(feedback.ended)
-                self._memory["steps"][ended] = 0
+                self._agent.forget(ended, self._memory)
         return (
             tuple(map(torch.cat, zip(*percepts, strict=True))),
             Transitions(*map(torch.stack, zip(*steps, strict=True))),

@@ -19,8 +19,8 @@ from passerby.store.episodes import EpisodeStore, EpisodeWriter
 from passerby.store.run import Run
 from passerby.tasks.camera import CameraTask
 
-_EPISODE_STEPS = 100
-_MOST_ENVS = 64
+_EPISODE_STEPS = 160
+_MOST_ENVS = 48
 
 # What ten minutes do on two cores, which scales the phases of a step budget alike.
 _STEPS_PER_MINUTE = 400_000
@@ -37,13 +37,13 @@ def wm_ppo_phases(agent: WorldModelAgent, scene: Scene, config: RunConfig, run: 
         Phase(
             "vision",
             lambda: Vision(model, EpisodeStore(run.episodes), rate),
-            ends_at=0.3,
+            ends_at=0.2,
             quota=steps * _VISION_UPDATES_PER_STEP,
         ),
         Phase(
             "dynamics",
             lambda: Dynamics(model, EpisodeStore(run.episodes), rate),
-            ends_at=0.42,
+            ends_at=0.36,
             quota=steps * _DYNAMICS_UPDATES_PER_STEP,
         ),
         controller_phase(agent, scene, config),
@@ -58,7 +58,7 @@ class Collection:
             require_disk_space(run.folder, frames, "--world-model.frames")
         self._task = CameraTask(
             scene,
-            count=min(frames // (8 * _EPISODE_STEPS) + 1, _MOST_ENVS),
+            count=min(frames // (16 * _EPISODE_STEPS) + 1, _MOST_ENVS),
             level=(scene.test_level // 2 + 1, scene.test_level),
             curriculum=False,
             seed=derive_seed(seed, "collect"),

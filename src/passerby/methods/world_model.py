@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from passerby.methods.loop import Advance
-from passerby.methods.optimiser import Optimiser
+from passerby.methods.optimiser import Muon
 from passerby.models.images import to_unit
 from passerby.models.tensors import to_tensors
 from passerby.models.world_model import Belief, TransformerWorldModel
@@ -73,7 +73,7 @@ class _Supervised(ABC):
     """Minimises weighted losses with a learning rate that warms up and falls to zero."""
 
     def __init__(self, parameters: Iterable[nn.Parameter], learning_rate: float) -> None:
-        self._optimiser, self._peak = Optimiser(parameters, max_norm=1.0), learning_rate
+        self._optimiser, self._peak = Muon(parameters, max_norm=1.0), learning_rate
 
     @abstractmethod
     def _losses(self, random: np.random.Generator, mirror: bool) -> dict[str, Tensor]: ...
@@ -130,7 +130,7 @@ class Dynamics(_Supervised):
     @torch.no_grad()
     def _encode(self, rows: np.ndarray) -> tuple[Tensor, Tensor]:
         plain, mirror = [], []
-        for chunk in np.array_split(rows, len(rows) // 256 + 1):
+        for chunk in np.array_split(rows, len(rows) // 128 + 1):
             images = torch.from_numpy(self._store.read("image", chunk))
             plain.append(self._model.encode(images)[0].clone())
             mirror.append(self._model.encode(mirrored("image", images))[0].clone())

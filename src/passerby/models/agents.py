@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from passerby.core.robot import Robot
+from passerby.core.robot import FORWARD, Robot
 from passerby.core.settings import RunConfig
 from passerby.models.images import ImageEncoder
 from passerby.models.transformer import Memory
@@ -16,8 +16,16 @@ Percept = tuple[Tensor, ...]
 """The inputs of the part of an agent that PPO trains, batch first."""
 
 
+HABIT_SIZE = 4
+_PATIENCE = 12  # steps
+
+
 class Controller(nn.Module):
-    """An actor and a critic on one trunk."""
+    """An actor and a critic on one trunk. Its inputs end with what `Agent.remember` notes.
+
+    Turning left and right by turns is how this robot waits, but a greedy policy can do it for
+    ever. So once it has stood for _PATIENCE steps, it may not turn back before it drives.
+    """
 
     def __init__(self, inputs: int, width: int, actions: int = 3) -> None:
         super().__init__()
@@ -27,14 +35,26 @@ class Controller(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.trunk(features)
-        return self.actor(hidden), self.critic(hidden)[:, 0]
+        last_action, standing = features[:, -HABIT_SIZE:-1], features[:, -1:]
+        turning_back = last_action.flip(-1) * (1 - last_action)
+        return self.actor(hidden) - 30 * turning_back * (standing >= 1), self.critic(hidden)[:, 0]
 
 
 class Agent(nn.Module, ABC):
     """Calling it on a percept gives logits [B, 3] and values [B]."""
 
     def new_memory(self, count: int) -> Memory:
-        return {"steps": torch.zeros(count, dtype=torch.int64)}
+        return {"habit": torch.zeros(count, HABIT_SIZE)}
+
+    def remember(self, action: Tensor, memory: Memory) -> None:
+        """Note the action taken: which it was, and the steps since it last drove."""
+        memory["habit"][:, :-1] = nn.functional.one_hot(action, 3)
+        standing = (memory["habit"][:, -1] + 1 / _PATIENCE + 1e-6).clamp(max=2)
+        memory["habit"][:, -1] = standing * (action != FORWARD)
+
+    def forget(self, where: Tensor, memory: Memory) -> None:
+        """New episodes have begun where the mask is true."""
+        memory["habit"][where] = 0
 
     @abstractmethod
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
@@ -49,15 +69,20 @@ class WorldModelAgent(Agent):
     def __init__(self, world_model: TransformerWorldModel, width: int) -> None:
         super().__init__()
         self.world_model = world_model
-        self.controller = Controller(world_model.feature_size + SITUATION_SIZE, width)
+        self.controller = Controller(world_model.feature_size + SITUATION_SIZE + HABIT_SIZE, width)
 
     def new_memory(self, count: int) -> Memory:
-        return self.world_model.new_memory(count)
+        return super().new_memory(count) | self.world_model.new_memory(count)
+
+    def forget(self, where: Tensor, memory: Memory) -> None:
+        super().forget(where, memory)
+        memory["steps"][where] = 0
 
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
         model, goal, velocity = self.world_model, observation["goal"], observation["velocity"]
         belief = model.observe(model.encode(observation["image"])[0], goal, velocity, memory)
-        return (torch.cat([model.features(belief), situation(goal, velocity, model.limits)], -1),)
+        parts = model.features(belief), situation(goal, velocity, model.limits), memory["habit"]
+        return (torch.cat(parts, -1),)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         return self.controller(features)
@@ -73,11 +98,11 @@ class EndToEndAgent(Agent):
         super().__init__()
         self.register_buffer("limits", torch.from_numpy(robot.limits), persistent=False)
         self.encoder = ImageEncoder(128, channels)
-        self.controller = Controller(128 + SITUATION_SIZE, width)
+        self.controller = Controller(128 + SITUATION_SIZE + HABIT_SIZE, width)
 
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
         vector = situation(observation["goal"], observation["velocity"], self.limits)
-        return observation["image"], vector
+        return observation["image"], torch.cat([vector, memory["habit"]], -1)
 
     def forward(self, images: Tensor, vector: Tensor) -> tuple[Tensor, Tensor]:
         return self.controller(torch.cat([self.encoder(images), vector], -1))

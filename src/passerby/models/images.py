@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-IMAGE_SIDE = 64
+_CHUNK = 128  # images at a time: more fall out of the processor's cache
 
 
 def to_unit(images: Tensor) -> Tensor:
@@ -30,6 +30,9 @@ class ImageEncoder(nn.Module):
                 layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
+        return torch.cat([self._encode(chunk) for chunk in images.split(_CHUNK)])
+
+    def _encode(self, images: Tensor) -> Tensor:
         centred = images.permute(0, 3, 1, 2).float().sub_(128).mul_(1 / 48)
         return self.output(self.convolutions(centred).permute(0, 2, 3, 1).flatten(1))
 

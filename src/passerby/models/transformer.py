@@ -7,7 +7,7 @@ from torch.nn import functional
 from passerby.models.vectors import mlp
 
 Memory = dict[str, Tensor]
-"""What a network remembers of each episode, batch first. Zeroing `steps` forgets it all."""
+"""What a network remembers of each episode, batch first."""
 
 
 class Block(nn.Module):
@@ -61,6 +61,7 @@ class CausalTransformer(nn.Module):
         return self.norm(tokens)
 
     def new_memory(self, count: int) -> Memory:
+        """Zeroing a row of `steps` forgets that episode."""
         return {
             "steps": torch.zeros(count, dtype=torch.int64),
             "keys": torch.zeros(count, *self._cache_shape),

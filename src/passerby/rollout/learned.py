@@ -16,11 +16,13 @@ class LearnedPolicy:
         self._memory = agent.new_memory(0)
 
     def reset(self, where: np.ndarray) -> None:
-        if len(where) != len(self._memory["steps"]):
+        if len(where) != len(self._memory["habit"]):
             self._memory = self.agent.new_memory(len(where))
-        self._memory["steps"][torch.from_numpy(where)] = 0
+        self.agent.forget(torch.from_numpy(where), self._memory)
 
     @torch.no_grad()
     def act(self, observation: Observation) -> np.ndarray:
         logits, _ = self.agent(*self.agent.perceive(to_tensors(observation), self._memory))
-        return logits.argmax(dim=-1).numpy()
+        action = logits.argmax(dim=-1)
+        self.agent.remember(action, self._memory)
+        return action.numpy()

@@ -23,24 +23,25 @@ _THIGH, _SHIN, _UPPER_ARM, _FOREARM = 0.235, 0.24, 0.17, 0.15
 _HIP_HEIGHT, _SHOULDER_HEIGHT = 0.515, 0.81
 
 # Sections are (z, centre x, half depth, half width); limbs hang from their joint at the origin.
-_TRUNK = [
+_Part = tuple[Tint, list[tuple[float, float, float, float]]]
+_TRUNK: list[_Part] = [
     (Tint.TROUSERS, [(0.47, 0, 0.055, 0.096), (0.56, 0, 0.056, 0.094)]),
     (Tint.TOP, [(0.55, 0, 0.06, 0.098), (0.79, 0, 0.066, 0.122), (0.84, 0, 0.035, 0.06)]),
     (Tint.SKIN, [(0.83, 0, 0.022, 0.025), (0.89, 0.012, 0.044, 0.042), (0.96, 0.008, 0.05, 0.05)]),
     (Tint.HAIR, [(0.89, -0.03, 0.024, 0.044), (0.965, 0, 0.06, 0.056), (1, 0, 0.035, 0.032)]),
 ]
-_COARSE_TRUNK = [
+_COARSE_TRUNK: list[_Part] = [
     _TRUNK[0],
     (Tint.TOP, [(0.55, 0, 0.052, 0.098), (0.825, 0, 0.056, 0.112)]),
     (Tint.SKIN, [(0.825, 0.005, 0.028, 0.028), (0.96, 0.008, 0.048, 0.046)]),
     (Tint.HAIR, [(0.92, -0.02, 0.04, 0.048), (1, 0, 0.048, 0.044)]),
 ]
-_LEG = [
+_LEG: list[_Part] = [
     (Tint.TROUSERS, [(-_THIGH - 0.01, 0, 0.031, 0.031), (0, 0, 0.048, 0.043)]),
     (Tint.SHIN, [(-_SHIN, 0, 0.02, 0.02), (0.01, 0, 0.03, 0.03)]),
     (Tint.SHOES, [(-0.04, 0.03, 0.068, 0.027), (0.005, 0.005, 0.03, 0.022)]),
 ]
-_ARM = [
+_ARM: list[_Part] = [
     (Tint.TOP, [(-_UPPER_ARM - 0.005, 0, 0.022, 0.02), (0, 0, 0.03, 0.024)]),
     (Tint.FOREARM, [(-_FOREARM, 0, 0.015, 0.014), (0.005, 0, 0.021, 0.019)]),
     (Tint.SKIN, [(-0.075, 0, 0.014, 0.008), (0, 0, 0.019, 0.013)]),
@@ -91,7 +92,7 @@ def _posed(phase: float, swing: float, coarse: bool, materials: dict[Tint, int])
 
 
 def _limb(
-    bones: list,
+    bones: list[_Part],
     root: tuple[float, ...],
     angles: tuple[float, ...],
     lengths: tuple[float, ...],

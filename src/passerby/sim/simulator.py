@@ -86,7 +86,7 @@ def _advance_share(
     orders: np.ndarray,
     commands: np.ndarray,
     key: int,
-    worker: int,
+    worker: int | np.int64,
     workers: int,
 ) -> None:
     work = new_workspace(world.people.shape[1] + 1, _EDGES_PER_PERSON)

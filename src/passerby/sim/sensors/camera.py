@@ -94,7 +94,7 @@ def _capture_share(
     lens: Lens,
     frames: Frames,
     envs: np.ndarray,
-    worker: int,
+    worker: int | np.int64,
     workers: int,
 ) -> None:
     canvas = new_canvas(frames.image.shape[1], frames.image.shape[2], lens.most_vertices)

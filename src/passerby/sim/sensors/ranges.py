@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from passerby.core.jit import Record, kernel, scalar
+from passerby.core.jit import Record, inlined, kernel, scalar
 from passerby.core.plane import cross, direction, dot, squared
 from passerby.scenes.ground import REACH, Ground
 from passerby.sim.simulator import Simulator
@@ -31,17 +31,21 @@ def _measure(
     ranges = np.empty((len(world.robots), 2, len(directions)), np.float32)
     for env, robot in enumerate(world.robots):
         episode, facing = world.episodes[env], direction(robot.yaw)
+        solid, people = ranges[env, SOLID], ranges[env, PEOPLE]
         for beam, relative in enumerate(directions):
-            heading = relative * facing
-            solid = _to_fixed_edges(ground, robot.position, heading, radius)
-            for edge in world.edges[env, : episode.edge_count]:
-                solid = min(solid, _to_edge(edge, robot.position, heading, radius))
-            people = MAX_RANGE
-            for person in world.people[env, : episode.person_count]:
-                offset = person.position - robot.position
-                people = min(people, _to_disc(offset, heading, radius + person_radius))
-            ranges[env, SOLID, beam] = solid
-            ranges[env, PEOPLE, beam] = people if people < solid else MAX_RANGE
+            solid[beam] = _to_fixed_edges(ground, robot.position, relative * facing, radius)
+        for edge in world.edges[env, : episode.edge_count]:
+            if 0 < cross(edge.along, edge.start - robot.position) < MAX_RANGE + radius:
+                for beam, relative in enumerate(directions):
+                    distance = _to_edge(edge, robot.position, relative * facing, radius)
+                    solid[beam] = min(solid[beam], distance)
+        people[:] = MAX_RANGE
+        for person in world.people[env, : episode.person_count]:
+            offset = (person.position - robot.position) * facing.conjugate()
+            for beam, relative in enumerate(directions):
+                distance = _to_disc(offset, relative, radius + person_radius)
+                if distance < min(solid[beam], people[beam]):
+                    people[beam] = distance
     return ranges
 
 
@@ -58,11 +62,13 @@ def _to_fixed_edges(ground: Ground, origin: complex, heading: complex, radius: f
     return nearest
 
 
-@scalar
+@inlined
 def _to_edge(edge: Record, origin: complex, heading: complex, radius: float) -> float:
-    """To the edge's face or its first corner; the next edge of the ring tests the other corner."""
     start, end = edge.start - origin, edge.end - origin
-    nearest = _to_disc(start, heading, radius)
+    start_side, end_side = cross(heading, start), cross(heading, end)
+    if min(start_side, end_side) > radius or max(start_side, end_side) < -radius:
+        return math.inf
+    nearest = min(_to_disc(start, heading, radius), _to_disc(end, heading, radius))
     approach, gap = cross(edge.along, heading), cross(edge.along, start)
     if approach > 0 and gap > 0:
         distance = max(gap - radius, 0.0) / approach

@@ -9,7 +9,7 @@ Spans run down columns, because people and walls are tall and thin: that makes t
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from passerby.core.jit import Record, allocating, inlined, record, scalar
 
 NEAR = 0.05  # metres
 
+Number = TypeVar("Number", float, np.float32)
 Vector = tuple[float, float, float]
 
 VERTEX = record(x=np.float64, y=np.float64, depth=np.float64, column=np.float64, row=np.float64)
@@ -84,13 +85,13 @@ def set_vertex(vertex: Record, x: float, y: float, depth: float) -> None:
 
 
 @inlined
-def least(a: float, b: float) -> float:
+def least(a: Number, b: Number) -> Number:
     """`min` as one instruction: the built-in also looks for NaN."""
     return a if a < b else b
 
 
 @inlined
-def most(a: float, b: float) -> float:
+def most(a: Number, b: Number) -> Number:
     return a if a > b else b
 
 
