@@ -47,11 +47,11 @@ class PPOSettings:
 
     envs: int = 256
     """Environments stepped together."""
-    horizon: int = 16
+    horizon: int = 24
     """Steps of each environment between updates."""
-    minibatch: int = 512
+    minibatch: int = 768
     """Steps per gradient."""
-    epochs: int = 2
+    epochs: int = 3
     """Passes over each batch of steps."""
     width: int = 256
     """Units in each of the controller's two layers."""
@@ -67,7 +67,7 @@ class PPOSettings:
     """Weight of the entropy bonus at the start; it falls to 0."""
     progress_bonus: float = 2.0
     """Training reward per metre gained towards the goal, beside the task's own."""
-    collision_penalty: float = 25.0
+    collision_penalty: float = 50.0
     """Training cost of a collision, beside the task's own."""
 
     def check(self) -> None:

@@ -111,7 +111,8 @@ def _score_step(
         _end(score, Outcome.HIT_OBSTACLE.value, scoring.collision_reward, limits)
     elif robot.touches_person and (scoring.any_contact_fails or robot.drives_into_person):
         _end(score, Outcome.HIT_PERSON.value, scoring.collision_reward, limits)
-    elif distance < limits.goal_radius:
+    elif distance < limits.goal_radius and episode.remaining < 2 * limits.goal_radius:
+        # The second test keeps a goal from being reached through a wall.
         _end(score, Outcome.SUCCESS.value, scoring.goal_reward, limits)
     elif episode.steps >= score.time_limit:
         _end(score, Outcome.TIMEOUT.value, 0.0, limits)
