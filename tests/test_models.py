@@ -83,3 +83,18 @@ def test_mirroring_gives_what_a_mirrored_world_would(simple):
     for name in ("goal", "velocity", "view", "room"):
         torch.testing.assert_close(mirrored(name, left[name]), right[name])
     np.testing.assert_array_equal(mirrored("image", left["image"]), left["image"].flip(2))
+
+
+@torch.no_grad()
+def test_a_controller_that_only_wants_to_dither_turns_one_way_and_then_drives():
+    agent, actions = WorldModelAgent(world_model(), 8), []
+    memory, (observation,) = agent.new_memory(1), observations(1, 1)
+    for step in range(100):
+        agent.controller.actor.bias.copy_(
+            torch.tensor([2.0, 0, 1.0] if step % 2 else [1.0, 0, 2.0])
+        )
+        action = agent(*agent.perceive(observation, memory))[0].argmax(dim=-1)
+        agent.remember(action, memory)
+        actions.append(action.item())
+    assert actions[:20] == [2, 0] * 6 + [0] * 8
+    assert 1 in actions

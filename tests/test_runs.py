@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -122,6 +123,7 @@ def test_a_run_is_never_overwritten_or_changed_by_resuming(refused, run):
     assert "not an empty folder" in refused(*train, run.folder.parent)
     assert "--seed 0, not 1" in refused(*train, run.folder, "--resume", "--seed", 1)
     assert "--ppo.envs 16" in refused(*train, run.folder, "--resume", "--ppo.envs", 8)
+    assert "a larger one" in refused(*train, run.folder, "--resume", "--steps", 10)
     assert "method" in refused("train", "ppo", "--out", run.folder, "--resume")
     assert "not a run folder" in refused(*train, run.folder.parent, "--resume")
     with run.writing():
@@ -144,14 +146,18 @@ def test_a_damaged_checkpoint_is_refused_and_the_mend_works(cli, refused, run):
     [
         (["--minutes", 1, "--steps", 5], "either"),
         (["--minutes", "nan"], "--minutes"),
+        (["--minutes", 9000, "--world-model.frames", 2 * 10**7], "MB free"),
         (["--steps", 0], "--steps"),
         (["--seed", -1], "--seed"),
         (["--episodes", 0], "--episodes"),
         (["--ppo.envs", 10**7], "--ppo.envs"),
     ],
 )
-def test_bad_options_are_named_and_leave_no_folder(refused, tmp_path, options, message):
-    assert message in refused("train", "ppo", *options, "--out", tmp_path / "run")
+def test_bad_options_are_named_and_leave_no_folder(
+    refused, tmp_path, monkeypatch, options, message
+):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**10))
+    assert message in refused("train", "wm-ppo", *options, "--out", tmp_path / "run")
     assert not (tmp_path / "run").exists()
 
 

@@ -101,3 +101,17 @@ def test_any_damage_to_a_checkpoint_is_noticed_and_the_one_before_survives(tmp_p
     with pytest.raises(InputError, match=r"damaged.*copy checkpoint\.previous"):
         load_checkpoint(path)
     assert load_checkpoint(previous_path(path)).arrays["weights"].tolist() == [1] * 9
+
+
+def test_a_store_of_many_shards_opens_within_a_small_limit_on_files(tmp_path):
+    resource = pytest.importorskip("resource")
+    writer = EpisodeWriter(tmp_path, {})
+    for shard in range(150):
+        writer.add_shard([{"goal": np.full(2, shard), "action": np.zeros(1)}])
+    usual = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, usual[1]))
+    try:
+        goals = EpisodeStore(tmp_path).read("goal", np.arange(0, 300, 2))
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, usual)
+    assert goals.tolist() == list(range(150))

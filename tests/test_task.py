@@ -122,3 +122,28 @@ def test_a_bad_action_is_refused_and_changes_nothing(continuous, action):
 def test_bad_options_say_what_is_allowed(options, message):
     with pytest.raises(InputError, match=message):
         gymnasium.make_vec("passerby/Camera-v0", **options)
+
+
+def test_a_single_env_must_be_reset_after_its_end():
+    env = gymnasium.make("passerby/Camera-v0", level=10)
+    env.reset(seed=0)
+    while not env.step(FORWARD)[2]:
+        pass
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        env.step(FORWARD)
+
+
+def test_max_episode_steps_truncates_a_vector_env():
+    envs = gymnasium.make_vec("passerby/Camera-v0", 2, level=[1, 2], max_episode_steps=2)
+    envs.reset(seed=0)
+    assert [envs.step([LEFT, LEFT])[3].all() for _ in range(3)] == [False, True, False]
+
+
+@pytest.mark.parametrize(("x", "outcome"), [(7.5, Outcome.SUCCESS), (6.55, Outcome.RUNNING)])
+def test_a_goal_is_not_reached_through_a_wall(rooms, x, outcome):
+    task = staged(rooms, robot=x + 3j)
+    episodes, places = task.simulator.world.episodes, rooms.ground.spots[rooms.ground.destinations]
+    episodes["destination"] = np.argmin(abs(places - (7.5 + 3j)))
+    episodes["goal"] = 7.3 + 3j
+    task.step([LEFT])
+    assert task.scores["outcome"].item() == outcome

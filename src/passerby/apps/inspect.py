@@ -11,11 +11,14 @@ from passerby.formats.ros_map import read_map
 from passerby.scenes.catalog import MAP_ROBOT, find_map, scene_from_map
 from passerby.scenes.ground import CELL
 from passerby.store.episodes import MANIFEST, EpisodeStore
+from passerby.store.run import Run
 
 
 def inspect(path: Path, preview: Path | None, robot: str | None) -> dict[str, Any]:
     if not path.exists():
         raise InputError(f"{path} does not exist; check the path")
+    if Run(path).config.exists():
+        raise InputError(f"{path} is a run; open its report.html, or give it to `passerby eval`")
     if not (path / MANIFEST).exists():
         return _inspect_map(find_map(path), preview, robot)
     if preview is not None:

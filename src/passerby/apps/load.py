@@ -1,5 +1,6 @@
 """`passerby.load`: a policy for a user's own loop."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,8 @@ class LoadedPolicy:
 
     def act(self, observation: Observation) -> Any:
         """0 (left), 1 (forward) or 2 (right): an int, or an array for a batch."""
+        if not isinstance(observation, Mapping):
+            raise InputError(f"an observation is a dict, not a {type(observation).__name__}")
         is_single = np.ndim(observation.get("goal", ())) == 1
         batch = _checked(observation, is_single)
         if self._starting is None:

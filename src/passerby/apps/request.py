@@ -1,5 +1,6 @@
 """What a user asks of `train`, and the config that it comes to for a new or a resumed run."""
 
+import math
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from passerby.core.settings import Budget, PPOSettings, RunConfig, WorldModelSet
 from passerby.formats.ros_map import read_map
 from passerby.scenes.catalog import BUILT_IN, find_map
 from passerby.scenes.scene import Scene
+from passerby.store.checkpoint import load_checkpoint
 from passerby.store.run import Run
 
 DEFAULT_BUDGET = Budget(minutes=10)
@@ -60,7 +62,22 @@ class Request:
                     f"{run.folder} was started with {option} {old}, not {new}; "
                     "resume it as it was, or start a new run"
                 )
-        return replace(config, budget=self.budget or config.budget)
+        if self.budget is None or self.budget == config.budget:
+            return config
+        _require_unspent(self.budget, run)
+        return replace(config, budget=self.budget)
+
+
+def _require_unspent(budget: Budget, run: Run) -> None:
+    if not run.has_checkpoint():
+        return
+    position = load_checkpoint(run.checkpoint).note["position"]
+    steps, minutes = position["steps"], position["seconds"] / 60
+    if steps >= (budget.steps or math.inf) or minutes >= (budget.minutes or math.inf):
+        raise InputError(
+            f"{run.folder} has already had {steps:,} steps in {minutes:.2f} minutes; "
+            "--minutes and --steps are the whole run's budget, so give a larger one"
+        )
 
 
 def _is_own_scene(scene: str, run: Run, config: RunConfig) -> bool:

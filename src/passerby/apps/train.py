@@ -11,21 +11,24 @@ from passerby.apps.policies import BASELINES
 from passerby.apps.request import Request
 from passerby.apps.runs import own_scene
 from passerby.core.errors import InputError, require_whole
+from passerby.core.files import require_disk_space
 from passerby.core.progress import console
 from passerby.core.seeding import derive_seed
 from passerby.core.settings import RunConfig
 from passerby.formats.ros_map import read_map, write_map
 from passerby.methods import loop
 from passerby.methods.ppo import controller_phase
-from passerby.methods.wm_ppo import wm_ppo_phases
+from passerby.methods.wm_ppo import frames_to_collect, wm_ppo_phases
 from passerby.models.agents import Agent, WorldModelAgent, build_agent
-from passerby.rollout.collect import frame
+from passerby.rollout.collect import FRAME_BYTES, frame
 from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
 from passerby.rollout.learned import LearnedPolicy
 from passerby.scenes.catalog import BUILT_IN, find_map, load_scene
 from passerby.scenes.scene import Scene
 from passerby.store.run import Run
 from passerby.studies.report import write_report
+
+_RUNS = Path("runs")
 
 
 def train(request: Request, out: Path | None, resume: bool, episodes: int) -> dict[str, Any]:
@@ -47,8 +50,11 @@ def _start(request: Request, out: Path | None, episodes: int) -> dict[str, Any]:
     source = request.scene or "simple"
     scene = load_scene(source, request.robot)
     config = request.new_config(scene)
+    if config.method == "wm-ppo":
+        needed = frames_to_collect(config) * FRAME_BYTES
+        require_disk_space(out or _RUNS, needed, "--world-model.frames")
     name = f"{config.method}-{Path(scene.name).stem}"
-    run = Run.numbered(Path("runs"), name) if out is None else Run(out)
+    run = Run.numbered(_RUNS, name) if out is None else Run(out)
     with run.writing():
         run.require_empty()  # again, now that no other process can be starting here
         if source not in BUILT_IN:

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,3 +47,14 @@ def require_new_file(option: str, path: Path, suffixes: tuple[str, ...]) -> None
         raise InputError(f"{option} {path} must end in {' or '.join(suffixes)}")
     if path.exists():
         raise InputError(f"{option} {path} already exists; remove it or choose another name")
+
+
+def require_disk_space(folder: Path, needed: int, option: str) -> None:
+    """Refuse to start on something of `needed` bytes that `option` could make smaller."""
+    existing = next(path for path in (folder.absolute() / "_").parents if path.exists())
+    free = shutil.disk_usage(existing).free
+    if free < needed:
+        raise InputError(
+            f"{folder} needs {needed / 1e6:,.0f} MB, but its disk has {free / 1e6:,.0f} MB free; "
+            f"free some space or lower {option}"
+        )

@@ -16,7 +16,7 @@ class WorldModelSettings:
     """The world model, and the frames it learns from."""
 
     frames: int = 180_000
-    """Most frames to collect; each takes 12 kB of disk until the model is trained."""
+    """Most frames to collect; each takes 12 kB of disk until training ends."""
     channels: int = 16
     """Channels of the image encoder's first layer, for `ppo` too."""
     latent: int = 64
@@ -34,7 +34,7 @@ class WorldModelSettings:
 
     def check(self) -> None:
         most = {"frames": 20_000_000, "channels": 128, "latent": 1024, "width": 1024}
-        for name, limit in (most | {"layers": 16, "heads": 64, "context": 256}).items():
+        for name, limit in (most | {"layers": 16, "heads": 64, "context": 32}).items():
             require_whole(f"--world-model.{name}", getattr(self, name), 1, limit)
         require_between("--world-model.learning-rate", self.learning_rate, 0, 1)
         if self.width % self.heads:

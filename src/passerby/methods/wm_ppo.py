@@ -10,12 +10,12 @@ from passerby.methods.loop import Advance, Phase
 from passerby.methods.ppo import controller_phase
 from passerby.methods.world_model import Dynamics, Vision
 from passerby.models.agents import WorldModelAgent
-from passerby.rollout.collect import describe_source, frame, require_disk_space
+from passerby.rollout.collect import describe_source, frame
 from passerby.rollout.heuristics import Explorer
 from passerby.rollout.play import play
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays
-from passerby.store.episodes import EpisodeStore, EpisodeWriter
+from passerby.store.episodes import SHARD_STEPS, Episode, EpisodeStore, EpisodeWriter
 from passerby.store.run import Run
 from passerby.tasks.camera import CameraTask
 
@@ -27,11 +27,18 @@ _STEPS_PER_MINUTE = 400_000
 _FRAMES_PER_STEP, _VISION_UPDATES_PER_STEP, _DYNAMICS_UPDATES_PER_STEP = 0.1, 0.002, 0.001
 
 
+def frames_to_collect(config: RunConfig) -> int:
+    size = config.budget.steps or (config.budget.minutes or 0) * _STEPS_PER_MINUTE
+    return min(math.ceil(size * _FRAMES_PER_STEP), config.world_model.frames)
+
+
 def wm_ppo_phases(agent: WorldModelAgent, scene: Scene, config: RunConfig, run: Run) -> list[Phase]:
-    model, rate, budget = agent.world_model, config.world_model.learning_rate, config.budget
-    size = budget.steps or (budget.minutes or 0) * _STEPS_PER_MINUTE
-    frames = min(math.ceil(size * _FRAMES_PER_STEP), config.world_model.frames)
-    steps = budget.steps or math.inf
+    model, rate, frames = (
+        agent.world_model,
+        config.world_model.learning_rate,
+        frames_to_collect(config),
+    )
+    steps = config.budget.steps or math.inf
     return [
         Phase("collect", lambda: Collection(scene, config.seed, frames, run), 0.1, frames),
         Phase(
@@ -54,8 +61,6 @@ class Collection:
     """Writes one shard of the explorer's episodes per iteration, at the harder levels."""
 
     def __init__(self, scene: Scene, seed: int, frames: int, run: Run) -> None:
-        if not run.episodes.exists():
-            require_disk_space(run.folder, frames, "--world-model.frames")
         self._task = CameraTask(
             scene,
             count=min(frames // (16 * _EPISODE_STEPS) + 1, _MOST_ENVS),
@@ -63,15 +68,17 @@ class Collection:
             curriculum=False,
             seed=derive_seed(seed, "collect"),
         )
-        self._folder = run.episodes
+        self._folder, self._shard_steps = run.episodes, min(frames / 16, SHARD_STEPS)
 
     def advance(self, iteration: int, done: float) -> Advance:
-        task = self._task
-        played = play(task, Explorer(task), 2 * task.count, frame, _EPISODE_STEPS)
-        episodes = [each.episode for each in played]
+        task, steps = self._task, 0
+        episodes: list[Episode] = []
+        while steps < self._shard_steps:
+            for played in play(task, Explorer(task), 2 * task.count, frame, _EPISODE_STEPS):
+                episodes.append(played.episode)
+                steps += len(played.episode["action"])
         source = describe_source(task, "explorer")
         EpisodeWriter(self._folder, source, keep_shards=iteration).add_shard(episodes)
-        steps = sum(len(episode["action"]) for episode in episodes)
         return Advance(steps, steps + len(episodes), {"episode_steps": steps / len(episodes)})
 
     def state(self) -> Arrays:

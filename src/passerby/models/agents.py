@@ -18,13 +18,15 @@ Percept = tuple[Tensor, ...]
 
 HABIT_SIZE = 4
 _PATIENCE = 12  # steps
+_URGE = 0.03  # logits per step
 
 
 class Controller(nn.Module):
     """An actor and a critic on one trunk. Its inputs end with what `Agent.remember` notes.
 
     Turning left and right by turns is how this robot waits, but a greedy policy can do it for
-    ever. So once it has stood for _PATIENCE steps, it may not turn back before it drives.
+    ever. So once it has stood for _PATIENCE steps, it may not turn back before it drives, and
+    its urge to drive grows with every step.
     """
 
     def __init__(self, inputs: int, width: int, actions: int = 3) -> None:
@@ -34,10 +36,12 @@ class Controller(nn.Module):
         self.actor.weight.data *= 0.01  # every action starts equally likely
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.trunk(features)
         last_action, standing = features[:, -HABIT_SIZE:-1], features[:, -1:]
+        hidden = self.trunk(torch.cat([features[:, :-1], (standing / _PATIENCE).clamp(max=2)], -1))
         turning_back = last_action.flip(-1) * (1 - last_action)
-        return self.actor(hidden) - 30 * turning_back * (standing >= 1), self.critic(hidden)[:, 0]
+        logits = self.actor(hidden) - 30 * turning_back * (standing >= _PATIENCE)
+        logits[:, FORWARD] += _URGE * (standing[:, 0] - _PATIENCE).clamp(min=0)
+        return logits, self.critic(hidden)[:, 0]
 
 
 class Agent(nn.Module, ABC):
@@ -49,8 +53,7 @@ class Agent(nn.Module, ABC):
     def remember(self, action: Tensor, memory: Memory) -> None:
         """Note the action taken: which it was, and the steps since it last drove."""
         memory["habit"][:, :-1] = nn.functional.one_hot(action, 3)
-        standing = (memory["habit"][:, -1] + 1 / _PATIENCE + 1e-6).clamp(max=2)
-        memory["habit"][:, -1] = standing * (action != FORWARD)
+        memory["habit"][:, -1] = (memory["habit"][:, -1] + 1) * (action != FORWARD)
 
     def forget(self, where: Tensor, memory: Memory) -> None:
         """New episodes have begun where the mask is true."""

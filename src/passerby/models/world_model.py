@@ -81,7 +81,8 @@ class TransformerWorldModel(nn.Module):
         latent, goal, velocity = self.dynamics["next"](inputs).split(
             [belief.latent.shape[-1], 2, 3], -1
         )
-        return belief.latent + latent, belief.goal + goal, action + velocity
+        # z is about standard normal; the bound keeps a long dream from running away.
+        return (belief.latent + latent).clamp(-5, 5), belief.goal + goal, action + velocity
 
     def view(self, latent: Tensor) -> Tensor:
         """[..., 2, BEAMS]: the nearness of solids and of people across the image."""

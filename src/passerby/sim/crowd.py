@@ -24,7 +24,7 @@ _PATIENCE = 4.0  # seconds of getting nowhere before a goal is given up
 _LONGEST_REST = 60.0  # seconds
 _PASSAGE = 0.7  # metres that someone who stops must leave free on every side
 _TURN_RATE = 4.0  # rad/s at which a body turns to face where it walks
-_ARENA_WANDER = 5.0  # metres from the centre, which is inside the walls of any crowded arena
+_ARENA_WANDER = 5.0  # metres from the centre; a goal that cannot be reached is given up
 
 
 @scalar

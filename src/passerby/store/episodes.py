@@ -5,6 +5,8 @@ the step taken from it, so the step fields of the last row are zero.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,9 @@ Episode = dict[str, np.ndarray]
 
 STEP_FIELDS = ("action", "reward", "terminated", "truncated")
 MANIFEST = "manifest.json"
+SHARD_STEPS = 8192  # a writer's aim: about 100 MB of images
+
+_MOST_OPEN_FILES = 128  # each mapping holds one, and macOS allows a process 256
 
 
 class EpisodeWriter:
@@ -54,12 +59,15 @@ class EpisodeStore:
         sizes = [sum(shard) + len(shard) for shard in shards]
         self._shard_starts = np.cumsum([0, *sizes])
         self.rows = int(self._shard_starts[-1])
-        self._fields = {
-            name: [
-                _open(_field_path(folder, shard, name), size) for shard, size in enumerate(sizes)
-            ]
-            for name in manifest["fields"]
-        }
+        self.fields: list[str] = manifest["fields"]
+
+        @lru_cache(_MOST_OPEN_FILES)
+        def shard_of(name: str, shard: int) -> np.ndarray:
+            return _open(_field_path(folder, shard, name), sizes[shard])
+
+        self._shard_of = shard_of
+        for name, shard in product(self.fields, range(len(sizes))):
+            shard_of(name, shard)  # so that damage shows now
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -68,21 +76,17 @@ class EpisodeStore:
         rows = self._episode_starts[:-1][index] + np.arange(self.lengths[index] + 1)
         return {
             name: self.read(name, rows[:-1] if name in STEP_FIELDS else rows)
-            for name in self._fields
+            for name in self.fields
         }
-
-    @property
-    def fields(self) -> list[str]:
-        return list(self._fields)
 
     def read(self, name: str, rows: np.ndarray) -> np.ndarray:
         """One field at row numbers of any shape."""
-        arrays = self._fields[name]
         shards = np.searchsorted(self._shard_starts, rows, side="right") - 1
-        values = np.empty((*rows.shape, *arrays[0].shape[1:]), arrays[0].dtype)
-        for shard in np.unique(shards):
+        first = self._shard_of(name, 0)
+        values = np.empty((*rows.shape, *first.shape[1:]), first.dtype)
+        for shard in np.unique(shards).tolist():
             here = shards == shard
-            values[here] = arrays[shard][rows[here] - self._shard_starts[shard]]
+            values[here] = self._shard_of(name, shard)[rows[here] - self._shard_starts[shard]]
         return values
 
     def sample_windows(

@@ -85,13 +85,16 @@ def dream_frames(model: TransformerWorldModel, episode: Episode) -> Iterator[np.
 
 
 def write_video(path: Path, frames: Iterable[np.ndarray]) -> None:
-    is_gif = path.suffix.lower() == ".gif"
-    timing = (
-        {"duration": 1000 / FRAMES_PER_SECOND, "loop": 0} if is_gif else {"fps": FRAMES_PER_SECOND}
-    )
-    with replacing(path) as partial, imageio.get_writer(partial, mode="I", **timing) as writer:
-        for frame in frames:
-            writer.append_data(frame)
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".gif":
+            quick = Image.Quantize.FASTOCTREE
+            pictures = (Image.fromarray(frame).quantize(method=quick) for frame in frames)
+            timing = {"duration": 1000 / FRAMES_PER_SECOND, "loop": 0, "optimize": False}
+            next(pictures).save(partial, "gif", save_all=True, append_images=pictures, **timing)
+        else:
+            with imageio.get_writer(partial, fps=FRAMES_PER_SECOND) as writer:
+                for frame in frames:
+                    writer.append_data(frame)
 
 
 def _panel(image: np.ndarray, caption: str) -> np.ndarray:

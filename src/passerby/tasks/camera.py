@@ -1,6 +1,6 @@
 """Task `camera`: reach a goal among people, from one small image."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,7 +53,8 @@ class CameraTask:
         """`level` is one level or a (lowest, highest) range, by default the scene's whole range.
         Without `curriculum`, episodes take the levels of the range in turn."""
         level = (scene.lowest_level, scene.highest_level) if level is None else level
-        lowest, highest = level if isinstance(level, tuple) else (level, level)
+        is_range = isinstance(level, tuple | list) and len(level) == 2
+        lowest, highest = cast(tuple[int, int], level if is_range else (level, level))
         require_whole(f"the level in {scene.name}", lowest, scene.lowest_level, scene.highest_level)
         require_whole(f"the level in {scene.name}", highest, lowest, scene.highest_level)
         require_choice("split", split, SPLITS)

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from passerby.core.errors import InputError, require_choice
+from passerby.core.errors import InputError, require_choice, require_whole
 from passerby.core.robot import Robot
 from passerby.core.settings import MAX_SEED
 from passerby.scenes.assets import Label
@@ -36,12 +36,17 @@ class CameraVectorEnv(VectorEnv):
         robot: str | Robot | None = None,
         continuous: bool = False,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **task_options: Any,
     ) -> None:
         """`task_options` are CameraTask's: level, people, split, resolution, depth and labels."""
         if render_mode is not None:
             require_choice("render_mode", render_mode, ["rgb_array"])
         self.task = CameraTask(load_scene(scene, robot), num_envs, **task_options)
+        if max_episode_steps is not None:  # Gymnasium leaves this to a native vector environment
+            require_whole("max_episode_steps", max_episode_steps, 1, 10**9)
+            scoring = self.task.scoring._replace(path_allowance=0.0)
+            self.task.scoring = scoring._replace(time_limit=int(max_episode_steps))
         self.num_envs, self.render_mode = num_envs, render_mode
         limits = self.task.robot.limits
         self.single_action_space = spaces.Box(-limits, limits) if continuous else spaces.Discrete(3)
@@ -69,7 +74,7 @@ class CameraVectorEnv(VectorEnv):
         if np.shape(actions) != self.action_space.shape:
             raise InputError(
                 f"expected one action of {self.single_action_space} per environment; got shape "
-                f"{np.shape(actions)}. `continuous=True` takes (forward, sideways, turn)"
+                f"{np.shape(actions)}. The keyword `continuous` chooses between the two kinds"
             )
         orders = np.where(self._ended, RESET, STEP)
         feedback = self.task.carry_out(orders, self.task.commands(actions))
@@ -112,6 +117,8 @@ class CameraEnv(gymnasium.Env):
         return _first(observation), _plain(info)
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self.task.scores["outcome"][0] != Outcome.RUNNING:
+            raise gymnasium.error.ResetNeeded("the episode has ended; call reset() before step()")
         observation, reward, terminated, truncated, info = self._batch.step(
             np.asarray(action)[None]
         )
