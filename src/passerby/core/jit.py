@@ -14,7 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,6 +56,21 @@ def parallel_kernel(function: Function) -> Function:
 def worker_count(jobs: int) -> int:
     """Threads to use for so many environments."""
     return 1 if jobs == 1 else min(jobs, numba.get_num_threads())
+
+
+@intrinsic
+def _claim_job(typing_context: Any, counter: Any) -> tuple[Any, Any]:
+    """In a kernel, `claim_job(counter)` takes the next number from an int64 array that threads
+    share. Handing out jobs so keeps every thread busy when jobs or cores differ in speed."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", data, context.get_constant(numba.int64, 1), "monotonic")
+
+    return numba.int64(counter), emit
+
+
+claim_job: Callable[[np.ndarray], int] = cast(Any, _claim_job)
 
 
 def _compile_cached(function: Function, parallel: bool) -> Function:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,12 +31,12 @@ class Robot:
     camera_shake: float
     """Radians that the camera tilts up per m/s^2 of forward acceleration."""
 
-    @property
+    @cached_property
     def limits(self) -> np.ndarray:
         """The largest (forward, sideways, turn) command."""
         return np.array([self.max_speed, self.max_speed, self.max_turn_rate], np.float32)
 
-    @property
+    @cached_property
     def moves(self) -> np.ndarray:
         """[3, 3]: the (forward, sideways, turn) command of LEFT, FORWARD and RIGHT."""
         return np.array([[0, 0, 1], [1, 0, 0], [0, 0, -1]], np.float32) * self.limits

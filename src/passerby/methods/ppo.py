@@ -14,7 +14,7 @@ from passerby.models.tensors import to_arrays, to_tensors
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays, under, within
 from passerby.tasks.camera import CameraTask, Feedback
-from passerby.tasks.judge import Outcome
+from passerby.tasks.judge import COLLIDED, Outcome
 
 PHASE = "controller"
 
@@ -133,7 +133,7 @@ class PPO:
 
     def _reward(self, feedback: Feedback) -> Tensor:
         scores, settings = self._task.scores, self._settings
-        collided = feedback.terminated & (scores["outcome"] != Outcome.SUCCESS)
+        collided = COLLIDED[scores["outcome"]]
         shaping = (
             settings.progress_bonus * scores["progress"] - settings.collision_penalty * collided
         )

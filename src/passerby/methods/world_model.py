@@ -22,7 +22,7 @@ from passerby.tasks.geometry import nearness
 
 Batch = dict[str, Tensor]
 
-_WEIGHTS = {"view": 1.0, "image": 1.0, "kl": 0.001, "room": 1.0, "latent": 0.1, "motion": 0.1}
+_WEIGHTS = {"view": 10.0, "image": 15.0, "kl": 0.001, "room": 1.0, "latent": 0.1, "motion": 0.1}
 _UPDATES_PER_ITERATION = 16
 _FRAMES, _DECODED_FRAMES = 128, 16  # per batch: decoding is dear, so only some frames are decoded
 _WINDOWS, _WINDOW_STEPS = 32, 32

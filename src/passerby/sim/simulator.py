@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 
 from passerby.core.errors import require_whole
-from passerby.core.jit import Record, allocating, parallel_kernel, scalar, worker_count
+from passerby.core.jit import Record, allocating, claim_job, parallel_kernel, scalar, worker_count
 from passerby.core.plane import length
 from passerby.core.seeding import start_stream
 from passerby.scenes.ground import Ground
@@ -24,6 +24,7 @@ WAIT, STEP, RESET = range(3)
 MAX_ENVIRONMENTS = 65_536
 WAYPOINT_DISTANCE = 3.0  # metres along the path
 
+_ENVS_PER_JOB = 8  # so that two threads seldom write to one cache line
 _EDGES_PER_PERSON = 48  # the nearest so many are avoided
 
 
@@ -67,16 +68,31 @@ def _advance(
     key: int,
     workers: int,
 ) -> None:
+    taken = np.zeros(1, np.int64)
     if workers == 1:  # stays clear of the thread pool, which a forked process cannot use
-        _advance_share(world, ground, rules, levels, body, orders, commands, key, 0, 1)
+        _work(world, ground, rules, levels, body, orders, commands, key, taken)
     else:
-        for worker in prange(workers):
-            _advance_share(
-                world, ground, rules, levels, body, orders, commands, key, np.int64(worker), workers
-            )
+        for _ in prange(workers):
+            _work(world, ground, rules, levels, body, orders, commands, key, taken)
 
 
 @allocating
+def _work(
+    world: World,
+    ground: Ground,
+    rules: Rules,
+    levels: np.ndarray,
+    body: Body,
+    orders: np.ndarray,
+    commands: np.ndarray,
+    key: int,
+    taken: np.ndarray,
+) -> None:
+    work = new_workspace(world.people.shape[1] + 1, _EDGES_PER_PERSON)
+    _advance_share(world, ground, rules, levels, body, orders, commands, key, taken, work)
+
+
+@scalar
 def _advance_share(
     world: World,
     ground: Ground,
@@ -86,16 +102,17 @@ def _advance_share(
     orders: np.ndarray,
     commands: np.ndarray,
     key: int,
-    worker: int | np.int64,
-    workers: int,
+    taken: np.ndarray,
+    work: Workspace,
 ) -> None:
-    work = new_workspace(world.people.shape[1] + 1, _EDGES_PER_PERSON)
-    share = -(-len(orders) // workers)
-    for env in range(worker * share, min((worker + 1) * share, len(orders))):
-        if orders[env] == STEP:
-            _step(world, env, ground, rules, body, commands[env], work)
-        elif orders[env] == RESET:
-            _reset(world, env, ground, rules, levels, body, key)
+    first = claim_job(taken) * _ENVS_PER_JOB
+    while first < len(orders):
+        for env in range(first, min(first + _ENVS_PER_JOB, len(orders))):
+            if orders[env] == STEP:
+                _step(world, env, ground, rules, body, commands[env], work)
+            elif orders[env] == RESET:
+                _reset(world, env, ground, rules, levels, body, key)
+        first = claim_job(taken) * _ENVS_PER_JOB
 
 
 @scalar

@@ -18,7 +18,7 @@ from passerby.rollout.play import play
 from passerby.scenes.catalog import load_scene
 from passerby.studies.mujoco_peer import MujocoPeer
 
-_ROUNDS = 15
+_ROUNDS = 31
 _WARM_UP_STEPS = 100  # so that episodes are at all stages
 
 Work = Callable[[], int]
@@ -66,7 +66,7 @@ def benchmark(scene: str, level: int | None, envs: int, seconds: float) -> dict[
 
 
 def _stepper(scene: str, level: int, envs: int) -> Work:
-    """Whole steps: `straight`'s actions, the crowd, resets and fresh copies of the observations."""
+    """Whole steps: `straight`'s actions, the crowd, resets and new arrays for the observations."""
     env: Any = gymnasium.make_vec("passerby/Camera-v0", envs, scene=scene, level=level)
     policy = Straight(env.unwrapped.task.robot)
     observation, _ = env.reset(seed=0)

@@ -9,9 +9,17 @@ from passerby.core.errors import InputError, require_choice, require_whole
 from passerby.core.seeding import SPLITS, derive_seed
 from passerby.core.settings import MAX_SEED
 from passerby.scenes.scene import Scene
-from passerby.sim.sensors.camera import Camera
+from passerby.sim.sensors.camera import Camera, Frames
 from passerby.sim.simulator import RESET, STEP, WAIT, Simulator
-from passerby.tasks.judge import ARENA_SCORING, BUILDING_SCORING, SCORE, Limits, Outcome, judge
+from passerby.tasks.judge import (
+    ARENA_SCORING,
+    BUILDING_SCORING,
+    SCORE,
+    TERMINAL,
+    TIMED_OUT,
+    Limits,
+    judge,
+)
 
 Observation = dict[str, np.ndarray]
 
@@ -33,7 +41,7 @@ class CameraTask:
 
     `observation` holds `image` [N, H, W, 3] uint8, `goal` [N, 2] (metres forward and left),
     `velocity` [N, 3] (forward, sideways, turn) and, if asked for, `depth` and `labels` [N, H, W].
-    Its arrays are overwritten in place by `reset` and `step`.
+    `reset` and `step` overwrite its arrays in place, or without `reuse_arrays` make new ones.
     """
 
     def __init__(
@@ -49,6 +57,7 @@ class CameraTask:
         resolution: int | tuple[int, int] = 64,
         depth: bool = False,
         labels: bool = False,
+        reuse_arrays: bool = True,
     ) -> None:
         """`level` is one level or a (lowest, highest) range, by default the scene's whole range.
         Without `curriculum`, episodes take the levels of the range in turn."""
@@ -66,12 +75,17 @@ class CameraTask:
         self.limits = Limits(scene.rules.goal_radius, *speeds, int(lowest), int(highest))
         self._curriculum = curriculum
         self.scores = np.zeros(count, SCORE)
-        self.observation: Observation = {
-            name: pixels for name, pixels in self.camera.frames._asdict().items() if pixels.size
-        }
-        self.observation["goal"] = np.zeros((count, 2), np.float32)
-        self.observation["velocity"] = np.zeros((count, 3), np.float32)
+        self._goal, self._velocity = (
+            np.zeros((count, 2), np.float32),
+            np.zeros((count, 3), np.float32),
+        )
+        self._reuse_arrays = reuse_arrays
         self.restart(seed)
+
+    @property
+    def observation(self) -> Observation:
+        pictures = {name: p for name, p in self.camera.frames._asdict().items() if p.size}
+        return pictures | {"goal": self._goal, "velocity": self._velocity}
 
     def restart(self, seed: int) -> None:
         """Go back to the lowest level, and to episode 0 of `seed`, at the next reset."""
@@ -120,17 +134,15 @@ class CameraTask:
         if orders.shape != (self.count,):
             raise InputError(f"expected a mask of {self.count} environments, not {orders.shape}")
         orders = orders.astype(np.uint8)
-        stepping, starting = orders == STEP, np.flatnonzero(orders == RESET)
-        if (stepping & (self.scores["time_limit"] == 0)).any():
+        stepping, (starting,) = orders == STEP, (orders == RESET).nonzero()
+        if not self.scores["time_limit"][stepping].all():
             raise InputError("an environment must be reset before its first step")
         self._number_episodes(starting)
 
         self.simulator.advance(orders, commands, self.key)
-        self._observe(orders, commands, np.flatnonzero(orders != WAIT))
-        outcome = self.scores["outcome"]
-        truncated = stepping & (outcome == Outcome.TIMEOUT)
-        terminated = stepping & (outcome != Outcome.RUNNING) & ~truncated
-        return Feedback(self.scores["reward"] * stepping, terminated, truncated)
+        self._observe(orders, commands, (orders != WAIT).nonzero()[0])
+        outcome = self.scores["outcome"] * stepping
+        return Feedback(self.scores["reward"] * stepping, TERMINAL[outcome], TIMED_OUT[outcome])
 
     def state(self) -> dict[str, np.ndarray]:
         """Everything that decides the future, as plain arrays by name."""
@@ -147,14 +159,19 @@ class CameraTask:
     def _number_episodes(self, envs: np.ndarray) -> None:
         episodes, numbers = self.simulator.world.episodes, self.next_episode + np.arange(len(envs))
         lowest, highest = self.limits.lowest_level, self.limits.highest_level
-        in_turn = lowest + numbers % (highest - lowest + 1)
-        episodes["level"][envs] = self.scores["next_level"][envs] if self._curriculum else in_turn
+        if self._curriculum:
+            episodes["level"][envs] = self.scores["next_level"][envs]
+        else:
+            episodes["level"][envs] = lowest + numbers % (highest - lowest + 1)
         episodes["number"][envs] = numbers
         self.next_episode += len(envs)
 
     def _observe(self, orders: np.ndarray, commands: np.ndarray, changed: np.ndarray) -> None:
-        vectors = self.observation["goal"], self.observation["velocity"]
-        world = self.simulator.world
+        if not self._reuse_arrays:  # drawing into new arrays is quicker than copying the old
+            self.camera.frames = Frames(*map(np.empty_like, self.camera.frames))
+            self._goal, self._velocity = np.empty_like(self._goal), np.empty_like(self._velocity)
+            changed = np.arange(self.count)
+        world, vectors = self.simulator.world, (self._goal, self._velocity)
         judge(world, orders, commands, self.scoring, self.limits, self.scores, *vectors)
         self.camera.capture(changed)
 

@@ -18,7 +18,7 @@ from passerby.sim.sensors.shading import FAR
 from passerby.sim.simulator import RESET, STEP
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.camera import CameraTask, Observation
-from passerby.tasks.judge import Outcome
+from passerby.tasks.judge import COLLIDED, SUCCEEDED, Outcome
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": round(1 / TIME_STEP)}
 _FARTHEST_GOAL = 1000.0  # metres
@@ -42,7 +42,9 @@ class CameraVectorEnv(VectorEnv):
         """`task_options` are CameraTask's: level, people, split, resolution, depth and labels."""
         if render_mode is not None:
             require_choice("render_mode", render_mode, ["rgb_array"])
-        self.task = CameraTask(load_scene(scene, robot), num_envs, **task_options)
+        self.task = CameraTask(
+            load_scene(scene, robot), num_envs, reuse_arrays=False, **task_options
+        )
         if max_episode_steps is not None:  # Gymnasium leaves this to a native vector environment
             require_whole("max_episode_steps", max_episode_steps, 1, 10**9)
             scoring = self.task.scoring._replace(path_allowance=0.0)
@@ -66,7 +68,7 @@ class CameraVectorEnv(VectorEnv):
         where = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs)), bool)
         self.task.reset(where)
         self._ended[where] = False
-        return self._observation(), self._info()
+        return self.task.observation, self._info()
 
     def step(
         self, actions: Any
@@ -79,23 +81,21 @@ class CameraVectorEnv(VectorEnv):
         orders = np.where(self._ended, RESET, STEP)
         feedback = self.task.carry_out(orders, self.task.commands(actions))
         self._ended = feedback.ended
-        return self._observation(), *feedback, self._info()
+        return self.task.observation, *feedback, self._info()
 
     def render(self) -> Any:
         return tuple(self.task.observation["image"].copy()) if self.render_mode else None
 
-    def _observation(self) -> Observation:
-        return {name: array.copy() for name, array in self.task.observation.items()}
-
     def _info(self) -> dict[str, Any]:
         outcome = self.task.scores["outcome"]
         info = {
-            "is_success": outcome == Outcome.SUCCESS,
-            "collision": (outcome == Outcome.HIT_PERSON) | (outcome == Outcome.HIT_OBSTACLE),
+            "is_success": SUCCEEDED[outcome],
+            "collision": COLLIDED[outcome],
             "bumps": self.task.scores["bumps"].copy(),
             "level": self.task.simulator.world.episodes["level"].copy(),
         }
-        return info | {f"_{name}": np.ones(self.num_envs, bool) for name in info}
+        everywhere = np.ones(self.num_envs, bool)
+        return info | {f"_{name}": everywhere.copy() for name in info}
 
 
 class CameraEnv(gymnasium.Env):

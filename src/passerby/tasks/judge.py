@@ -20,6 +20,13 @@ class Outcome(IntEnum):
     TIMEOUT = 4
 
 
+# Masks to index with an array of outcomes.
+SUCCEEDED = np.isin(list(Outcome), [Outcome.SUCCESS])
+COLLIDED = np.isin(list(Outcome), [Outcome.HIT_PERSON, Outcome.HIT_OBSTACLE])
+TIMED_OUT = np.isin(list(Outcome), [Outcome.TIMEOUT])
+TERMINAL = SUCCEEDED | COLLIDED
+
+
 class Scoring(NamedTuple):
     goal_reward: float
     collision_reward: float

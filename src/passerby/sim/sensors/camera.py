@@ -7,7 +7,7 @@ import numpy as np
 from numba import prange
 
 from passerby.core.errors import InputError, require_whole
-from passerby.core.jit import Record, allocating, parallel_kernel, scalar, worker_count
+from passerby.core.jit import Record, allocating, claim_job, parallel_kernel, scalar, worker_count
 from passerby.core.plane import direction, length
 from passerby.scenes.assets import INSTANCE, Assets
 from passerby.scenes.figure import pose_mesh
@@ -80,28 +80,45 @@ class Camera:
 def _capture(
     world: World, assets: Assets, lens: Lens, frames: Frames, envs: np.ndarray, workers: int
 ) -> None:
+    taken = np.zeros(1, np.int64)
     if workers <= 1:
-        _capture_share(world, assets, lens, frames, envs, 0, 1)
+        _work(world, assets, lens, frames, envs, taken)
     else:
-        for worker in prange(workers):
-            _capture_share(world, assets, lens, frames, envs, np.int64(worker), workers)
+        for _ in prange(workers):
+            _work(world, assets, lens, frames, envs, taken)
 
 
 @allocating
-def _capture_share(
+def _work(
     world: World,
     assets: Assets,
     lens: Lens,
     frames: Frames,
     envs: np.ndarray,
-    worker: int | np.int64,
-    workers: int,
+    taken: np.ndarray,
 ) -> None:
     canvas = new_canvas(frames.image.shape[1], frames.image.shape[2], lens.most_vertices)
     capacity = len(assets.fixtures) + world.props.shape[1] + world.people.shape[1]
     queue, depths = np.empty(capacity + 1, INSTANCE), np.empty(capacity)
-    for env in envs[worker::workers]:
-        _draw_frame(world, env, assets, lens, frames, canvas, queue, depths)
+    _draw_share(world, assets, lens, frames, envs, taken, canvas, queue, depths)
+
+
+@scalar
+def _draw_share(
+    world: World,
+    assets: Assets,
+    lens: Lens,
+    frames: Frames,
+    envs: np.ndarray,
+    taken: np.ndarray,
+    canvas: Canvas,
+    queue: np.ndarray,
+    depths: np.ndarray,
+) -> None:
+    job = claim_job(taken)
+    while job < len(envs):
+        _draw_frame(world, envs[job], assets, lens, frames, canvas, queue, depths)
+        job = claim_job(taken)
 
 
 @scalar
