@@ -87,7 +87,7 @@ def _finish(run: Run, config: RunConfig, scene: Scene, episodes: int) -> dict[st
         name: evaluate(make, trial, episodes, title=name.split()[0])
         for name, make in _contestants(config, agent).items()
     }
-    own = evaluations[config.method].summary
+    own = evaluations[config.method].summary | {"seed": config.seed}
     result = {"run": str(run.folder), "steps": position.steps, "seconds": position.seconds} | own
     summaries = {name: evaluation.summary for name, evaluation in evaluations.items()}
     run.write_results({"steps": position.steps, "seconds": position.seconds, "policies": summaries})

@@ -22,8 +22,7 @@ from passerby.tasks.camera import CameraTask
 _EPISODE_STEPS = 160
 _MOST_ENVS = 48
 
-# What ten minutes do on two cores, which scales the phases of a step budget alike.
-_STEPS_PER_MINUTE = 400_000
+_STEPS_PER_MINUTE = 400_000  # about, on two cores; it only sizes the data of a time budget
 _FRAMES_PER_STEP, _VISION_UPDATES_PER_STEP, _DYNAMICS_UPDATES_PER_STEP = 0.1, 0.002, 0.001
 
 
@@ -33,12 +32,8 @@ def frames_to_collect(config: RunConfig) -> int:
 
 
 def wm_ppo_phases(agent: WorldModelAgent, scene: Scene, config: RunConfig, run: Run) -> list[Phase]:
-    model, rate, frames = (
-        agent.world_model,
-        config.world_model.learning_rate,
-        frames_to_collect(config),
-    )
-    steps = config.budget.steps or math.inf
+    model, rate = agent.world_model, config.world_model.learning_rate
+    frames, steps = frames_to_collect(config), config.budget.steps or math.inf
     return [
         Phase("collect", lambda: Collection(scene, config.seed, frames, run), 0.1, frames),
         Phase(

@@ -24,7 +24,7 @@ class Run:
         self.config = folder / "config.json"
         self.metrics = folder / "metrics.jsonl"
         self.checkpoint = folder / "checkpoint.safetensors"
-        self.episodes = folder / "episodes"
+        self.episodes = folder / "temporary-episodes"
         self.map = folder / "map.yaml"
         self.results = folder / "results.json"
         self.report = folder / "report.html"
