@@ -9,8 +9,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from passerby import InputError
 from passerby.store.checkpoint import load_checkpoint
 from passerby.store.run import Run
+from passerby.studies.video import write_video
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
@@ -189,3 +191,18 @@ def test_a_map_s_name_stays_text_in_the_report(cli, rooms_map, tmp_path):
 def test_help_imports_nothing_heavy():
     check = "import sys, passerby.cli.main; print({'torch', 'numba', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+@posix_only
+def test_a_video_that_does_not_fit_on_the_disk_is_an_error_and_leaves_no_file(tmp_path):
+    import resource
+
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    noise = np.random.default_rng(0).integers(256, size=(3, 320, 640, 3), dtype=np.uint8)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    try:
+        with pytest.raises(InputError, match="cannot write"):
+            write_video(tmp_path / "full.mp4", noise)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not list(tmp_path.iterdir())

@@ -1,11 +1,12 @@
 """Videos of episodes and of dreams."""
 
+import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import imageio.v2 as imageio
 import numpy as np
 import torch
+from imageio_ffmpeg import get_ffmpeg_exe
 from PIL import Image, ImageDraw, ImageFont
 
 from passerby.core.errors import require_whole
@@ -92,9 +93,19 @@ def write_video(path: Path, frames: Iterable[np.ndarray]) -> None:
             timing = {"duration": 1000 / FRAMES_PER_SECOND, "loop": 0, "optimize": False}
             next(pictures).save(partial, "gif", save_all=True, append_images=pictures, **timing)
         else:
-            with imageio.get_writer(partial, fps=FRAMES_PER_SECOND) as writer:
-                for frame in frames:
-                    writer.append_data(frame)
+            _encode_mp4(partial, frames)
+
+
+def _encode_mp4(path: Path, frames: Iterable[np.ndarray]) -> None:
+    """Runs ffmpeg itself, since imageio's writer does not notice when it fails on a full disk."""
+    source = f"-f rawvideo -pix_fmt rgb24 -s {2 * SIDE}x{SIDE} -r {FRAMES_PER_SECOND} -i -"
+    options = f"-v quiet -xerror {source} -c:v libx264 -crf 25 -pix_fmt yuv420p"
+    command = [get_ffmpeg_exe(), *options.split(), str(path.absolute())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
+        assert encoder.stdin is not None
+        encoder.stdin.writelines(frame.tobytes() for frame in frames)
+    if encoder.returncode != 0:
+        raise OSError(f"ffmpeg stopped with status {encoder.returncode}")
 
 
 def _panel(image: np.ndarray, caption: str) -> np.ndarray:
