@@ -95,3 +95,12 @@ def trained_run(tmp_path_factory):
     options = ["--steps", "3000", "--ppo.envs", "16", "--episodes", "2", "--out", str(folder)]
     assert main(["train", "wm-ppo", *options]) == 0
     return folder
+
+
+@pytest.fixture(scope="session")
+def laser_run(tmp_path_factory):
+    """A ddpg run that mostly gets round the cylinders."""
+    folder = tmp_path_factory.mktemp("runs") / "laser"
+    options = ["--steps", "200000", "--episodes", "1", "--out", str(folder)]
+    assert main(["train", "ddpg", *options]) == 0
+    return folder

@@ -13,10 +13,12 @@ import pytest
 from passerby.sim.launch.cpu import Cpu
 from passerby.sim.sensors.frame import draw_frame
 from passerby.sim.sensors.laser import sweep
+from passerby.sim.sensors.rays import make_rays
 from passerby.sim.sensors.surroundings import look_round
 from passerby.sim.step import carry_out
 from passerby.tasks.camera import CameraTask
 from passerby.tasks.crowd import CrowdTask
+from passerby.tasks.lidar import LidarTask
 
 cuda = pytest.importorskip("numba_cuda") and pytest.importorskip("numba.cuda")
 
@@ -29,7 +31,7 @@ def test_the_kernels_agree_with_the_cpu_under_the_cuda_simulator():
     assert done.stdout.count("agrees") == 3
 
 
-@pytest.mark.parametrize("job", [carry_out, draw_frame, sweep, look_round])
+@pytest.mark.parametrize("job", [carry_out, draw_frame, sweep, make_rays, look_round])
 def test_the_kernels_compile_for_an_h100(simple, monkeypatch, job):
     from passerby.sim.launch.cuda import compiled
 
@@ -39,6 +41,7 @@ def test_the_kernels_compile_for_an_h100(simple, monkeypatch, job):
     )
     CameraTask(simple, 2, laser=True).reset()
     CrowdTask(simple, 2).reset()
+    LidarTask(simple, 2).reset()
     *arguments, scratch = launches[job]
     scratch = type(scratch)(*(np.zeros((2,) * array.ndim, array.dtype, "F") for array in scratch))
     signature = tuple(map(numba.typeof, (np.arange(2), 1, 1, *arguments, scratch)))

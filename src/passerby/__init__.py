@@ -11,10 +11,10 @@ from passerby.core.errors import InputError
 if TYPE_CHECKING:
     from passerby.apps.load import load
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["InputError", "load"]
 
-for _task in ("Camera", "Crowd"):
+for _task in ("Camera", "Lidar", "Crowd"):
     gymnasium.register(
         f"passerby/{_task}-v0",
         entry_point=f"passerby.tasks.gym:{_task}Env",

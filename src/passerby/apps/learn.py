@@ -64,8 +64,7 @@ def learned(
 def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, RunConfig, Scene]:
     team.led(lambda: None if out is None else Run(out).require_empty())
     config, scene, source = request.new_run()
-    if config.people is not None:
-        Trial.of_run(config, scene).task(1)  # refuses a number that does not fit
+    Trial.of_run(config, scene, split="train").task(1)  # refuses people or sensors that do not fit
 
     def make_folder() -> str:
         needs_of(config).require(out or _RUNS)

@@ -35,7 +35,7 @@ class LoadedPolicy:
 
     def act(self, observation: Observation) -> Any:
         """0 (left), 1 (forward) or 2 (right), or the three numbers of a command, or with a beep
-        four. A batch gets an array of them."""
+        four, or in task lidar (forward, turn). A batch gets an array of them."""
         if not isinstance(observation, Mapping):
             raise InputError(f"an observation is a dict, not a {type(observation).__name__}")
         is_single = np.ndim(observation.get("goal", ())) == 1
@@ -47,6 +47,10 @@ class LoadedPolicy:
         self._policy.reset(self._starting)
         self._starting = np.zeros_like(self._starting)
         actions = self._policy.act(batch)
+        if self._task == "lidar" and actions.ndim == 1:
+            actions = self.robot.moves[actions]
+        if self._task == "lidar" and not actions[:, 1].any():
+            actions = actions[:, ::2]
         if not is_single:
             return actions
         return int(actions[0]) if actions.ndim == 1 else actions[0]
@@ -83,6 +87,8 @@ def _shapes(task: str, robot: Robot, observation: Observation) -> dict[str, tupl
     shapes: dict[str, tuple[int, ...]] = (
         {"image": (*robot.resolution, 3)} if task == "camera" else {}
     )
+    if task == "lidar" and robot.laser is not None:
+        shapes["rays"] = (robot.laser.rays,)
     for name, columns in {"people": 5, "walls": 2}.items():
         if task == "crowd" and (name == "people" or name in observation):
             rows = np.shape(observation.get(name, ()))[-2:-1]
@@ -102,7 +108,7 @@ def _checked(
         if value.shape[1:] != shape or len(value) != len(next(iter(batch.values()), value)):
             raise InputError(
                 f"{name} must have shape {shape} per environment, not {value.shape[1:]}"
-                + ("; make the env with robot=policy.robot" if name == "image" else "")
+                + ("; make the env with robot=policy.robot" if name in ("image", "rays") else "")
             )
         if name == "image" and value.dtype != np.uint8:
             raise InputError(f"image must be uint8 RGB, not {value.dtype}")

@@ -20,6 +20,7 @@ from passerby.core.robot import Robot
 from passerby.core.settings import (
     CROWD_METHODS,
     DEFAULT_SCENES,
+    LIDAR_METHODS,
     Budget,
     RunConfig,
     SceneOptions,
@@ -40,9 +41,11 @@ _USED_BY = {
     "dreamer": ("dreamer",),
     "data": ("wm-ppo", "world-model"),
     "model": ("wm-ppo", "probe"),
-    "checks": ("wm-ppo", "ppo", "dreamer", *CROWD_METHODS),
+    "checks": ("wm-ppo", "ppo", "dreamer", *CROWD_METHODS, *LIDAR_METHODS),
     "world_model": ("wm-ppo", "ppo", "dreamer", "world-model", "probe"),
-    **dict.fromkeys(("sarl", "people", "invisible"), CROWD_METHODS),
+    "sarl": CROWD_METHODS,
+    "off_policy": LIDAR_METHODS,
+    **dict.fromkeys(("people", "invisible"), CROWD_METHODS + LIDAR_METHODS),
 }
 
 

@@ -8,7 +8,7 @@ from torch import nn
 
 from passerby.core.errors import InputError
 from passerby.core.robot import Robot
-from passerby.core.settings import CROWD_METHODS, RunConfig
+from passerby.core.settings import RunConfig
 from passerby.methods.catalog import MODEL_PHASES, POLICY_PHASES
 from passerby.models.agents import Agent
 from passerby.models.catalog import build_agent, build_world_model
@@ -44,7 +44,7 @@ def trained_agent(run: Run, config: RunConfig) -> Agent:
 
 def trained_world_model(run: Run) -> tuple[WorldModel, RunConfig]:
     config = read_config(run)
-    if config.method in ("ppo", "probe", *CROWD_METHODS):
+    if config.method not in ("world-model", "wm-ppo", "dreamer"):
         raise InputError(
             f"{run.folder} was trained by {config.method}, which has no world model; "
             "give a run of world-model, wm-ppo or dreamer"

@@ -160,9 +160,13 @@ class _Runner:
         )
 
     def _tested(self, entry: Entry, make: PolicyMaker, own: Trial) -> dict[str, Any]:
-        summaries = {}
-        for column, test in entry.columns.items():
-            scene = load_scene(test.scene, own.scene.robot, split="test")
-            trial = replace(own, scene=scene, level=test.level)
-            summaries[column] = evaluate(make, trial, self._asked.episodes).summary
-        return {"policies": summaries}
+        def summaries(stack: str) -> dict[str, Any]:
+            found = {}
+            for column, test in entry.columns.items():
+                scene = load_scene(test.scene, own.scene.robot, split="test")
+                trial = replace(own, **test._asdict() | {"scene": scene, "stack": stack})
+                found[column] = evaluate(make, trial, self._asked.episodes).summary
+            return found
+
+        stacks = {row: summaries(stack) for row, stack in entry.stacks.items()}
+        return {"policies": summaries("plain")} | ({"stacks": stacks} if stacks else {})

@@ -36,7 +36,9 @@ class Collect(PolicyCommand):
 
         make_policy, trial = self.opened("train")
         sensors = {name: True for name in ("depth", "labels", "laser") if getattr(self, name)}
-        if sensors and trial.task_name != "camera":
+        if sensors.keys() - {"laser"} and trial.task_name != "camera":
             raise InputError(f"--{next(iter(sensors))} is for task camera; leave it out")
         task = trial.task(_ENVS, level="training" if self.level is None else self.level, **sensors)
-        return collect(task, make_policy(task), self.policy, self.episodes, self.out)
+        return collect(
+            task, trial.stacked(make_policy(task), task), self.policy, self.episodes, self.out
+        )

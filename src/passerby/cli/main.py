@@ -16,6 +16,7 @@ from passerby.cli.dream import Dream
 from passerby.cli.eval import Eval
 from passerby.cli.importing import Import
 from passerby.cli.inspect import Inspect
+from passerby.cli.localize import Localize, Map
 from passerby.cli.play import Play
 from passerby.cli.scenes import Scenes
 from passerby.cli.study import Study
@@ -33,6 +34,8 @@ _COMMANDS: dict[str, Any] = {
     "import": Import,
     "dream": Dream,
     "play": Play,
+    "localize": Localize,
+    "map": Map,
     "study": Study,
     "compare": Compare,
     "bench": Bench,
@@ -95,4 +98,6 @@ def _cell(value: object) -> str:
         return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
         return "; ".join(value) or "-"
+    if isinstance(value, list) and all(isinstance(each, float) for each in value):
+        return ", ".join(map(_cell, value))
     return "-" if value is None else str(value)

@@ -25,8 +25,8 @@ class Command:
 @dataclass(frozen=True, kw_only=True)
 class SceneCommand(SceneOptions, Command):
     robot: str | None = None
-    """A robot file, or classic, pepper, turtlebot3, turtlebot4 or jetbot. Default: the scene's. A
-    trained policy keeps its own."""
+    """A robot file, or classic, pepper, turtlebot3, turtlebot4, jetbot or covy. Default: the
+    scene's. A trained policy keeps its own."""
 
     def scene_options(self) -> SceneOptions:
         return SceneOptions(realism=self.realism, up=self.up, scale=self.scale, fps=self.fps)
@@ -41,7 +41,7 @@ class PolicyCommand(SceneCommand):
     for the other baselines camera."""
     scene: str | None = None
     """A built-in name, a map, floor-plan image, mesh or file of recorded pedestrians, or several
-    separated by commas. Default: the policy's own, or `simple`, or for task crowd `circle`."""
+    separated by commas. Default: the policy's own, or the task's."""
     level: int | None = None
     """Difficulty. Default: the scene's test level."""
     people: int | None = None
@@ -50,6 +50,14 @@ class PolicyCommand(SceneCommand):
     """People take no notice of the robot. Default: as the policy was trained, or else visible."""
     visible: bool = False
     """People make way for the robot, even if the policy was trained unseen."""
+    route: float | None = None
+    """In a building: metres of the shortest path to each goal, in place of the level's distance."""
+    odometry: str | None = None
+    """Tell the policy its goal by wheel odometry: exact, drifting or faulty, or amounts such as
+    `drifting,slips=0.02` of noise, drift, slips and slip-size. Default: by its true pose."""
+    stack: Literal["plain", "laser", "hybrid", "laser-hybrid", "covy"] = "plain"
+    """What the robot makes of its readings. laser: odometry by scan matching. hybrid: AMCL and a
+    route on the map. laser-hybrid: both. covy: both, with AMCL heeded only every 20 steps."""
     seed: int = 0
     """Which series of episodes."""
 
@@ -63,6 +71,7 @@ class PolicyCommand(SceneCommand):
         )
         invisible = (own.invisible or self.invisible) and not self.visible
         people = own.people if (self.people, self.level) == (None, None) else self.people
+        own = replace(own, route=self.route, odometry=self.odometry, stack=self.stack)
         return make, replace(
             own, level=self.level, people=people, seed=self.seed, invisible=invisible
         )
@@ -71,7 +80,7 @@ class PolicyCommand(SceneCommand):
 @dataclass(frozen=True, kw_only=True)
 class TrialCommand(PolicyCommand):
     blind: bool = False
-    """Blank the camera, or in task crowd tell the policy of no people and no walls."""
+    """Blank the camera or the rays, or in task crowd tell the policy of no people and no walls."""
     split: Literal["test", "validation"] = "test"
     """Tune on validation episodes, and keep the test ones for the end."""
     device: Literal["cpu", "cuda"] = "cpu"

@@ -8,7 +8,9 @@ from tyro.conf import Positional
 
 from passerby.cli.options import SceneCommand
 from passerby.core.crowd_settings import SARLSettings
+from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.settings import (
+    GROUPS,
     Budget,
     DreamerSettings,
     Method,
@@ -27,17 +29,19 @@ class Train(SceneCommand):
     """wm-ppo: PPO on a world model's frozen features. ppo: end to end from images. dreamer:
     an actor and a critic that learn inside a world model. world-model: only the model. probe:
     a decoder of depth and labels. sarl: a value network that attends to people. l2b: the same,
-    with a beep that asks them to make room."""
+    with a beep that asks them to make room. sac and ddpg: an actor on a few laser rays."""
     task: TaskName | None = None
-    """What the robot senses and must do: crowd for sarl and l2b, and otherwise camera."""
+    """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
+    otherwise camera."""
     scene: str | None = None
-    """simple, city, office, modern, cathedral, gallery, replica, interiors[:N], circle, square, a
-    map, floor-plan image, mesh or file of recorded pedestrians, or several separated by commas.
-    Default: simple; circle for task crowd; with --model, that run's."""
+    """simple, city, office, modern, cathedral, gallery, replica, interiors[:N], circle, square,
+    room-empty, room-static, room-dynamic, a map, floor-plan image, mesh or file of recorded
+    pedestrians, or several separated by commas. Default: simple; room-dynamic for task lidar;
+    circle for task crowd; with --model, that run's."""
     people: int | None = None
-    """For sarl and l2b: how many there are. Default: 5 to 20 in training, and 5 in the test."""
+    """In tasks crowd and lidar: how many there are, in place of the levels' own."""
     invisible: bool = False
-    """For sarl and l2b: people take no notice of the robot."""
+    """In tasks crowd and lidar: people take no notice of the robot."""
     minutes: float | None = None
     """Wall time for all phases, without compilation and the final evaluation. Default: 10."""
     steps: int | None = None
@@ -67,6 +71,7 @@ class Train(SceneCommand):
     ppo: PPOSettings = field(default_factory=PPOSettings)
     dreamer: DreamerSettings = field(default_factory=DreamerSettings)
     sarl: SARLSettings = field(default_factory=SARLSettings)
+    off_policy: OffPolicySettings = field(default_factory=OffPolicySettings)
 
     def run(self) -> dict[str, Any] | None:
         has_budget = self.minutes is not None or self.steps is not None
@@ -88,9 +93,7 @@ class Train(SceneCommand):
             data=self.data,
             model=self.model,
             checks=self.checks,
-            settings={
-                group: self._given(group) for group in ("world_model", "ppo", "dreamer", "sarl")
-            },
+            settings={group: self._given(group) for group in GROUPS},
         )
         return train(request, self.out, self.resume, self.episodes, self.device)
 

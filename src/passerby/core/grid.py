@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from passerby.core.jit import kernel, scalar
+from passerby.core.pose import Pose
 
 FREE, OCCUPIED, UNKNOWN = range(3)
 
@@ -33,6 +34,29 @@ class OccupancyGrid:
 
     def count(self, state: int) -> int:
         return int(np.count_nonzero(self.cells == state))
+
+    @property
+    def frame(self) -> Pose:
+        return Pose.of(*self.origin)
+
+    def trimmed(self, margin: float, resolution: float) -> "OccupancyGrid":
+        """What is known, within `margin` metres of unknown, in cells of about `resolution` unless
+        its own are larger. A merged cell is occupied if any part is, and free if most are."""
+        factor, known = max(round(resolution / self.resolution), 1), self.cells != UNKNOWN
+        rows, columns = (np.flatnonzero(known.any(axis)) for axis in (1, 0))
+        cells = self.cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        pad = math.ceil(margin / self.resolution)
+        cells = np.pad(
+            cells,
+            [(pad, pad + -(n + 2 * pad) % factor) for n in cells.shape],
+            constant_values=UNKNOWN,
+        )
+        blocks = cells.reshape(len(cells) // factor, factor, -1, factor)
+        merged = np.where((blocks == FREE).mean(axis=(1, 3)) > 0.5, FREE, UNKNOWN).astype(np.uint8)
+        merged[(blocks == OCCUPIED).any(axis=(1, 3))] = OCCUPIED
+        corner = self.frame.outward(complex(columns[0] - pad, rows[0] - pad) * self.resolution)
+        origin = corner.real, corner.imag, self.origin[2]
+        return OccupancyGrid(merged, factor * self.resolution, origin)
 
 
 @kernel

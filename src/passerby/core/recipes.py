@@ -6,10 +6,17 @@ from typing import Any
 
 from passerby.core.crowd_settings import SARLSettings
 from passerby.core.errors import InputError
-from passerby.core.settings import CROWD_METHODS, DreamerSettings, PPOSettings, WorldModelSettings
+from passerby.core.off_policy_settings import OffPolicySettings
+from passerby.core.settings import (
+    CROWD_METHODS,
+    LIDAR_METHODS,
+    DreamerSettings,
+    PPOSettings,
+    WorldModelSettings,
+)
 
 Overrides = Mapping[str, Mapping[str, Any]]
-"""Settings by name, within `world_model`, `ppo`, `dreamer` and `sarl`."""
+"""Settings by name, within each of `settings.GROUPS`."""
 
 _SMALL: dict[str, dict[str, Any]] = {
     "transformer": {},
@@ -31,6 +38,10 @@ _PAPER_FORMS: dict[str, dict[str, Any]] = {
     "tssm": _PAPER_STATE | {"width": 1024},
 }
 _PAPER_TRAINING = {"recipe": "paper", "targets": "images", "windows": 128, "learning_rate": 6e-4}
+_COVY: dict[str, dict[str, Any]] = {
+    "sac": {"width": 510, "critic_layers": 3},
+    "ddpg": {"width": 512, "actor_layers": 3, "critic_layers": 3, "split_critic": True},
+}
 
 
 def resolve(
@@ -40,6 +51,9 @@ def resolve(
     if method in CROWD_METHODS:
         sized: dict[str, Any] = {} if size == "small" else {"network": "paper", "nearest": 20}
         return {"sarl": SARLSettings(**sized | dict(given.get("sarl", {})))}
+    if method in LIDAR_METHODS:
+        sized = {} if size == "small" else _COVY[method] | {"learning_rate": 5e-4}
+        return {"off_policy": OffPolicySettings(**sized | dict(given.get("off_policy", {})))}
     model = trained or _world_model(method, size, given.get("world_model", {}))
     if trained and method == "probe":
         model = replace(trained, **_BY_METHOD["probe"])

@@ -63,9 +63,18 @@ class LaserSpec:
     yaw: float = _between(-math.tau, math.tau, default=0.0)
     min_range: float = _between(0, 2, default=0.0)
     max_range: float = _between(0.1, 200, default=10.0)
+    rays: int = _between(2, 512, default=10)
+    """What a laser policy gets of a scan: so many ranges from the robot's centre, ..."""
+    ray_span: float = _between(0.1, math.tau + 0.01, default=math.pi)
+    """... evenly over this angle round its heading, ..."""
+    ray_range: float = _between(0.3, 200, default=3.5)
+    """... each at most this long."""
+    ray_kind: str = "beam"
+    """A ray is the `beam` closest to it in angle, or the shortest in its `sector`."""
 
     def __post_init__(self) -> None:
         _check_ranges(self, "laser.")
+        require_choice("laser.ray_kind", self.ray_kind, ("beam", "sector"))
         if self.min_range >= self.max_range:
             raise InputError("laser.min_range must be below laser.max_range")
 
@@ -81,6 +90,13 @@ class LaserSpec:
         """[beams] radians to the left of the laser's own x axis."""
         first = -min(self.field_of_view, math.tau) / 2 if self.beams > 1 else 0.0
         return first + self.spacing * np.arange(self.beams)
+
+    @property
+    def ray_angles(self) -> np.ndarray:
+        """[rays] radians to the left of the robot's heading. Reversing them mirrors them."""
+        is_circle = self.ray_span > math.tau - 0.01
+        reach = math.pi * (1 - 1 / self.rays) if is_circle else self.ray_span / 2
+        return np.linspace(-reach, reach, self.rays)
 
 
 @dataclass(frozen=True, kw_only=True)

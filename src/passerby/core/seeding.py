@@ -1,6 +1,7 @@
 """Random numbers that depend only on (split, seed, episode number)."""
 
 import hashlib
+import math
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,14 @@ def start_stream(stream: Record, key: int, number: int) -> None:
 def uniform(stream: Record, low: float, high: float) -> float:
     stream.random_state += _GOLDEN
     return low + (high - low) * float(_mix(stream.random_state) >> np.uint64(11)) * 2.0**-53
+
+
+@scalar
+def normal_pair(stream: Record) -> complex:
+    """Two independent standard normal numbers."""
+    radius = math.sqrt(-2 * math.log(1 - uniform(stream, 0.0, 1.0)))
+    angle = uniform(stream, 0.0, math.tau)
+    return complex(radius * math.cos(angle), radius * math.sin(angle))
 
 
 @scalar

@@ -11,16 +11,17 @@ from passerby.core.errors import (
     require_ranges,
     require_whole,
 )
+from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.realism import switched
 from passerby.core.robot import Robot
 
-Method = Literal["wm-ppo", "ppo", "dreamer", "world-model", "probe", "sarl", "l2b"]
-TaskName = Literal["camera", "crowd"]
+Method = Literal["wm-ppo", "ppo", "dreamer", "world-model", "probe", "sarl", "l2b", "sac", "ddpg"]
+TaskName = Literal["camera", "lidar", "crowd"]
 Architecture = Literal["transformer", "rssm", "tssm"]
 Size = Literal["small", "paper", "paper-large"]
 
-DEFAULT_SCENES = {"camera": "simple", "crowd": "circle"}
-CROWD_METHODS = "sarl", "l2b"
+DEFAULT_SCENES = {"camera": "simple", "lidar": "room-dynamic", "crowd": "circle"}
+CROWD_METHODS, LIDAR_METHODS = ("sarl", "l2b"), ("sac", "ddpg")
 AXES = ("x", "y", "z", "-x", "-y", "-z")
 MAX_SEED = 2**63 - 1
 REPLAY_SEGMENT = 64  # steps of each environment that a replay drops at a time
@@ -30,7 +31,7 @@ _REWARD_RANGES |= {"progress_bonus": 1000, "collision_penalty": 1000}
 
 
 def task_of(method: str) -> str:
-    return "crowd" if method in CROWD_METHODS else "camera"
+    return "crowd" if method in CROWD_METHODS else "lidar" if method in LIDAR_METHODS else "camera"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -213,6 +214,15 @@ class Budget:
             raise InputError(f"--minutes must be above 0 and at most 100,000, not {self.minutes}")
 
 
+GROUPS: dict[str, Any] = {
+    "world_model": WorldModelSettings,
+    "ppo": PPOSettings,
+    "dreamer": DreamerSettings,
+    "sarl": SARLSettings,
+    "off_policy": OffPolicySettings,
+}
+
+
 @dataclass(frozen=True)
 class RunConfig:
     method: str
@@ -229,8 +239,9 @@ class RunConfig:
     ppo: PPOSettings = field(default_factory=PPOSettings)
     dreamer: DreamerSettings = field(default_factory=DreamerSettings)
     sarl: SARLSettings = field(default_factory=SARLSettings)
+    off_policy: OffPolicySettings = field(default_factory=OffPolicySettings)
     people: int | None = None
-    """In task `crowd`, how many in every episode, in place of the levels' own."""
+    """In tasks `crowd` and `lidar`, how many in every episode, in place of the levels' own."""
     invisible: bool = False
     """Whether people there take no notice of the robot."""
     data: dict[str, int] = field(default_factory=dict)
@@ -253,8 +264,8 @@ class RunConfig:
             raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
         require_whole("--seed", self.seed, 0, MAX_SEED)
         require_whole("--checks", self.checks, 0, 1000)
-        for group in (self.scene_options, self.world_model, self.ppo, self.dreamer, self.sarl):
-            group.check()
+        for group in ("scene_options", *GROUPS):
+            getattr(self, group).check()
         model = self.world_model
         if self.method == "dreamer" and (model.architecture, model.recipe) != ("rssm", "phases"):
             raise InputError(
@@ -274,14 +285,7 @@ class RunConfig:
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "RunConfig":
-        parts = {
-            "scene_options": SceneOptions,
-            "budget": Budget,
-            "world_model": WorldModelSettings,
-            "ppo": PPOSettings,
-            "dreamer": DreamerSettings,
-            "sarl": SARLSettings,
-        }
+        parts = {"scene_options": SceneOptions, "budget": Budget} | GROUPS
         built = {name: kind(**values[name]) for name, kind in parts.items()}
         built |= {"robot": Robot.from_dict(values["robot"]), "sources": tuple(values["sources"])}
         return cls(**values | built)

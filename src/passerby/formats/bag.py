@@ -6,8 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from passerby.core.errors import InputError
 
+STAMP, RECORDED = 0, 1
+
+_CLOCK_SLACK = 10**9  # nanoseconds
 _ROS_2_FILES = ".db3", ".mcap"
 _BAG_FILES = ".bag", ".bag.active", *_ROS_2_FILES
 
@@ -83,6 +88,17 @@ def open_bag(path: Path) -> Iterator[Bag]:
 
 def nanoseconds(stamp: Any) -> int:
     return stamp.sec * 10**9 + stamp.nanosec
+
+
+def choose_clock(topics: list[np.ndarray], notes: list[str]) -> int:
+    """A column of each topic's [N, 2] times. Stamps say when things were measured, but only if all
+    sensors keep the same time."""
+    lags = [np.median(times[:, RECORDED] - times[:, STAMP]) for times in topics]
+    steady = all(t[:, STAMP].any() and (np.diff(t[:, STAMP]) > -_CLOCK_SLACK).all() for t in topics)
+    if steady and np.ptp(lags) < _CLOCK_SLACK:
+        return STAMP
+    notes.append("the stamps are unset or on different clocks, so recording times were used")
+    return RECORDED
 
 
 def _parts_of_one_bag(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ import numpy as np
 from passerby.core.cropping import Intrinsics, cropped, usable_field_of_view
 from passerby.core.errors import InputError
 from passerby.core.robot import CameraSpec
-from passerby.formats.bag import Bag, nanoseconds
+from passerby.formats.bag import RECORDED, Bag, choose_clock, nanoseconds
 from passerby.formats.bag_motion import (
     Odometry,
     read_goals,
@@ -22,8 +22,6 @@ from passerby.formats.recording import FEWEST_STEPS, TOO_SHORT, Account, episode
 from passerby.formats.ros_images import UnreadableImage, picture_of
 
 _MOST_STEPS = 150
-_STAMP, _RECORDED = 0, 1
-_CLOCK_SLACK = 10**9  # nanoseconds
 _LARGEST_JUMP = 1.0  # metres in a step, beyond what the velocity explains
 _FASTEST = 12.0  # m/s, taken where the velocity is not known
 
@@ -46,7 +44,7 @@ def bag_episodes(
     goals = np.full(len(rows), np.nan, complex)
     if topics.goal_topic is not None:
         goals = read_goals(
-            bag, topics.goal_topic, odometry_topic, odometry.times[:, _RECORDED], account
+            bag, topics.goal_topic, odometry_topic, odometry.times[:, RECORDED], account
         )
     if np.isnan(goals).any():
         account.notes.append("where there is no goal, it is the position at the episode's end")
@@ -77,7 +75,7 @@ def _on_grid(
     image_times: np.ndarray, odometry_times: np.ndarray, time_step: float, account: Account
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The ticks with both an image and odometry within half a step, and the nearest of each."""
-    clock, step = _choose_clock(image_times, odometry_times, account), round(time_step * 1e9)
+    clock, step = choose_clock([image_times, odometry_times], account.notes), round(time_step * 1e9)
     start = image_times[0, clock]
     image_ticks, images = _nearest(image_times[:, clock] - start, step)
     in_order = images == np.maximum.accumulate(images)
@@ -95,19 +93,6 @@ def _on_grid(
             f"images come every {interval:.2f} s, and episodes need one every {time_step} s"
         )
     return ticks, images[in_order][with_odometry], rows[with_image]
-
-
-def _choose_clock(image_times: np.ndarray, odometry_times: np.ndarray, account: Account) -> int:
-    """Stamps say when things were measured, but only if both sensors keep the same time."""
-    both = image_times, odometry_times
-    lags = [np.median(times[:, _RECORDED] - times[:, _STAMP]) for times in both]
-    steady = all(t[:, _STAMP].any() and (np.diff(t[:, _STAMP]) > -_CLOCK_SLACK).all() for t in both)
-    if steady and abs(lags[0] - lags[1]) < _CLOCK_SLACK:
-        return _STAMP
-    account.notes.append(
-        "the stamps are unset or on different clocks, so recording times were used"
-    )
-    return _RECORDED
 
 
 def _nearest(times: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:

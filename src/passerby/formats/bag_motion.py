@@ -6,8 +6,8 @@ import numpy as np
 
 from passerby.formats.bag import Bag, nanoseconds
 from passerby.formats.recording import Account
+from passerby.formats.transforms import TRANSFORM_TYPES, yaw_of
 
-_TRANSFORMS = "tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"
 _STILL = 0.05  # m/s or rad/s
 
 
@@ -26,7 +26,7 @@ def read_odometry(bag: Bag, topic: str) -> Odometry:
     for time, message in bag.messages(topic):
         pose, twist = message.pose.pose, message.twist.twist
         times.append((nanoseconds(message.header.stamp), time))
-        place = pose.position.x, pose.position.y, _yaw(pose.orientation)
+        place = pose.position.x, pose.position.y, yaw_of(pose.orientation)
         rows.append((*place, twist.linear.x, twist.linear.y, twist.angular.z))
     finite = np.isfinite(rows).all(axis=1)
     table = np.array(rows)[finite]
@@ -68,7 +68,7 @@ def read_goals(
     latest = np.searchsorted(times, at, side="right") - 1
     goals = np.where(latest >= 0, points[latest], np.nan)
     for frame in sorted(set(frames.tolist()) - {own}):
-        origin, yaw = _frame_within(bag, frame, own, at)
+        origin, yaw = frame_within(bag, frame, own, at)
         goals = np.where(frames[latest] == frame, (goals - origin) * np.exp(-1j * yaw), goals)
         if np.isnan(yaw).all():
             account.notes.append(
@@ -77,13 +77,13 @@ def read_goals(
     return goals
 
 
-def _frame_within(
+def frame_within(
     bag: Bag, parent: str, child: str, at: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The child's origin and yaw in the parent at these times, if one transform joins them."""
     found = [
-        (time, _point(each.transform.translation), _yaw(each.transform.rotation))
-        for topic in bag.topics_of(*_TRANSFORMS)
+        (time, _point(each.transform.translation), yaw_of(each.transform.rotation))
+        for topic in bag.topics_of(*TRANSFORM_TYPES)
         for time, message in bag.messages(topic)
         for each in message.transforms
         if (each.header.frame_id.strip("/"), each.child_frame_id.strip("/")) == (parent, child)
@@ -96,7 +96,3 @@ def _frame_within(
 
 def _point(vector: Any) -> complex:
     return complex(vector.x, vector.y)
-
-
-def _yaw(q: Any) -> float:
-    return np.arctan2(2 * (q.w * q.z + q.x * q.y), q.w**2 + q.x**2 - q.y**2 - q.z**2)

@@ -33,18 +33,20 @@ def find_topics(bag: Bag, asked: Topics) -> Topics:
             f"{bag.path} has no {' and no '.join(missing)}; record both to make episodes. "
             f"Its topics: {', '.join(bag.topics) or 'none'}"
         )
-    image = _choose(bag, "--image-topic", asked.image_topic, images, images) or ""
+    image = choose_topic(bag, "--image-topic", asked.image_topic, images, images) or ""
     infos, poses = bag.topics_of(CAMERA_INFO), bag.topics_of(POSE)
     calibrations = _calibrations_of(bag, image, infos)
     goals = [name for name in poses if "goal" in name.lower()]
     return replace(
         asked,
         image_topic=image,
-        odometry_topic=_choose(bag, "--odometry-topic", asked.odometry_topic, odometry, odometry),
-        camera_info_topic=_choose(
+        odometry_topic=choose_topic(
+            bag, "--odometry-topic", asked.odometry_topic, odometry, odometry
+        ),
+        camera_info_topic=choose_topic(
             bag, "--camera-info-topic", asked.camera_info_topic, infos, calibrations
         ),
-        goal_topic=_choose(bag, "--goal-topic", asked.goal_topic, poses, goals),
+        goal_topic=choose_topic(bag, "--goal-topic", asked.goal_topic, poses, goals),
     )
 
 
@@ -61,7 +63,7 @@ def _namespace(topic: str) -> str:
     return topic.strip("/").rpartition("/")[0]
 
 
-def _choose(
+def choose_topic(
     bag: Bag, option: str, asked: str | None, possible: list[str], likely: list[str]
 ) -> str | None:
     def listed(names: list[str]) -> str:

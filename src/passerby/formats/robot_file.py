@@ -13,7 +13,7 @@ from passerby.core.robot import CameraSpec, LaserSpec, Robot
 from passerby.formats.yaml_file import SUFFIXES, read_yaml, to_number
 
 _SENSORS = {"camera": CameraSpec, "laser": LaserSpec}
-_ANGLES = ("field_of_view", "pitch", "yaw", "max_turn_rate", "max_turn_acceleration")
+_ANGLES = ("field_of_view", "pitch", "yaw", "ray_span", "max_turn_rate", "max_turn_acceleration")
 _REMOVABLE = ("laser", "max_acceleration", "max_turn_acceleration")
 _DEGREES = re.compile(r"(.+?)\s*(?:deg|degrees|°)(?:/s(?:\^?2)?)?", re.IGNORECASE)
 

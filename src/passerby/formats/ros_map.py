@@ -12,7 +12,7 @@ from scipy import ndimage
 from passerby.core.errors import InputError, require_between
 from passerby.core.files import replacing, write_text
 from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
-from passerby.formats.yaml_file import read_yaml, to_number
+from passerby.formats.yaml_file import SUFFIXES, read_yaml, to_number
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pgm", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 MAX_CELLS = 100_000_000
@@ -53,6 +53,16 @@ def read_map(path: Path) -> OccupancyGrid:
         state[_SAVER_GREYS[UNKNOWN]] = UNKNOWN
     cells = np.where(opaque, state[grey], np.uint8(UNKNOWN))
     return OccupancyGrid(np.ascontiguousarray(cells[::-1]), resolution, (x, y, yaw))
+
+
+def read_navigable_map(path: Path) -> OccupancyGrid:
+    """A map to localise on: its YAML file, or a folder with just one."""
+    found = [each for each in path.glob("*") if each.suffix.lower() in SUFFIXES]
+    if (file := found[0] if len(found) == 1 else path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"--map {path} is not a ROS map's YAML file; name that")
+    if not (grid := read_map(file)).count(FREE):
+        raise InputError(f"{file} has no free cell; check its `negate` and `free_thresh`")
+    return grid
 
 
 def read_plan_image(path: Path, scale: float) -> OccupancyGrid:

@@ -8,13 +8,16 @@ from torch import nn
 
 from passerby.core.settings import RunConfig
 from passerby.methods import team
+from passerby.methods.ddpg import DDPG
 from passerby.methods.dreamer import Dreamer
 from passerby.methods.loop import Advance, Learner, Phase
 from passerby.methods.offline import offline_phases
 from passerby.methods.ppo import new_ppo
+from passerby.methods.sac import SAC
 from passerby.methods.sarl import IMITATION_SHARE, ValueLearning
 from passerby.models.agents import Agent, PPOAgent
 from passerby.models.dreamer import DreamerAgent
+from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
 from passerby.models.world_model import WorldModel
@@ -66,6 +69,8 @@ def _policy_learner(agent: Agent, scene: Scene, config: RunConfig) -> Learner:
         learner: Learner = new_ppo(agent, scene, config.ppo, team.own_seed(config.seed))
     elif isinstance(agent, CrowdAgent):
         learner = ValueLearning(agent, scene, config, imitates=False)
+    elif isinstance(agent, LaserAgent):
+        learner = (SAC if config.method == "sac" else DDPG)(agent, scene, config)
     else:
         assert isinstance(agent, DreamerAgent)
         learner = Dreamer(agent, scene, config)

@@ -33,7 +33,7 @@ class Needs(NamedTuple):
         if self.memory > (total := psutil.virtual_memory().total):
             raise InputError(
                 f"this run needs about {self.memory / 1e9:.1f} GB of memory, and this machine has "
-                f"{total / 1e9:.1f}; lower --dreamer.replay or --world-model.windows"
+                f"{total / 1e9:.1f}; lower the replay or --world-model.windows"
             )
 
 
@@ -44,6 +44,10 @@ def needs_of(config: RunConfig) -> Needs:
     if config.method == "dreamer":
         memory += config.dreamer.replay * frame
         checkpoint += config.dreamer.replay * _PER_NOTE
+    if config.task == "lidar" and config.robot.laser:
+        settings = config.off_policy
+        replay = settings.replay * (_PER_NOTE + 2 * settings.frames * config.robot.laser.rays)
+        memory, checkpoint = memory + _CHECKPOINTS * replay, checkpoint + replay
     if model.recipe == "paper" and config.method != "ppo" and config.model is None:
         memory += model.windows * WINDOW_STEPS * _PAPER_FRAME
     return Needs(memory, _CHECKPOINTS * checkpoint + frames_to_collect(config) * frame)

@@ -14,7 +14,7 @@ class Optimiser:
     def __init__(
         self,
         parameters: Iterable[nn.Parameter],
-        max_norm: float,
+        max_norm: float | None,
         epsilon: float = 1e-8,
         weight_decay: float = 0.0,
     ) -> None:
@@ -29,7 +29,8 @@ class Optimiser:
         self._adam.zero_grad()
         loss.backward()
         team.average([p.grad for p in self._shared if p.grad is not None])
-        nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True)
+        if self._max_norm is not None:
+            nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True)
         self._adam.step()
 
     def state(self) -> Arrays:

@@ -5,6 +5,7 @@ from torch import nn
 from passerby.core.settings import RunConfig
 from passerby.models.agents import Agent, EndToEndAgent, WorldModelAgent
 from passerby.models.dreamer import DreamerAgent
+from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
 from passerby.models.state_space import RSSM, TSSM
@@ -26,6 +27,8 @@ def build_agent(config: RunConfig) -> Agent:
     robot, ppo = config.robot, config.ppo
     if config.task == "crowd":
         return CrowdAgent(robot, config.sarl, beeps=config.method == "l2b")
+    if config.task == "lidar":
+        return LaserAgent(robot, config.off_policy, stochastic=config.method == "sac")
     if config.method == "ppo":
         return EndToEndAgent(config.world_model, robot, ppo.width)
     if config.method == "dreamer":

@@ -12,9 +12,11 @@ from passerby.core.crowd_settings import HALF_CIRCLE
 from passerby.core.errors import require_whole
 from passerby.core.progress import progress_bar
 from passerby.core.settings import RunConfig
+from passerby.rollout.navigated import Navigated, require_fit
 from passerby.rollout.play import Played, play
 from passerby.rollout.policy import Policy
 from passerby.rollout.social import conduct, lost_time, lost_without_robot
+from passerby.scenes.rules import ROOM
 from passerby.scenes.scene import Scene
 from passerby.sim.step import ORDER
 from passerby.tasks.catalog import TASKS
@@ -45,6 +47,10 @@ class Trial:
     """Degrees; None where the robot has no beep."""
     costs: dict[str, Any] = field(default_factory=dict)
     """Task `crowd`'s beta and eta."""
+    odometry: str | None = None
+    route: float | None = None
+    stack: str = "plain"
+    """What tells the policy its goal; see `rollout.navigated`."""
 
     @classmethod
     def of_run(cls, config: RunConfig, scene: Scene, **changes: Any) -> "Trial":
@@ -58,10 +64,15 @@ class Trial:
     def task(self, count: int, **options: Any) -> Task:
         """`options` are the task's own keywords, and may replace the level."""
         options.setdefault("level", "test" if self.level is None else self.level)
+        options.setdefault("curriculum", False)
+        if self.stack != "plain":
+            require_fit(self.stack, self.scene)
+            options["laser"] = True
         return TASKS[self.task_name](
             self.scene,
             count,
-            curriculum=False,
+            odometry=self.odometry or (None if self.stack == "plain" else "exact"),
+            route=self.route,
             people=self.people,
             invisible=self.invisible,
             beep=self.beep_angle is not None,
@@ -71,6 +82,9 @@ class Trial:
             device=self.device,
             **self.costs | options,
         )
+
+    def stacked(self, policy: Policy, task: Task) -> Policy:
+        return policy if self.stack == "plain" else Navigated(policy, task, self.stack)
 
 
 @dataclass(frozen=True)
@@ -92,16 +106,18 @@ def evaluate(
 ) -> Evaluation:
     require_whole("--episodes", episodes, 1, MAX_EPISODES)
     task = trial.task(min(envs, episodes))
-    outcomes, examples, seconds, bumps = [Outcome.RUNNING] * episodes, [], [], 0
+    outcomes, examples, seconds, metres, bumps = [Outcome.RUNNING] * episodes, [], [], [], 0
+    policy = trial.stacked(make_policy(task), task)
     behaviour = _Behaviour(task, episodes)
     with progress_bar(title) as show:
-        for done, played in enumerate(play(task, make_policy(task), episodes, tracks), 1):
+        for done, played in enumerate(play(task, policy, episodes, tracks), 1):
             outcomes[played.number] = played.outcome
             bumps += played.bumps
             if social:
                 behaviour.add(played)
             if played.outcome == Outcome.SUCCESS:
                 seconds.append(len(played.episode["action"]) * task.time_step)
+                metres.append(abs(np.diff(played.episode["robot"])).sum())
             if played.number < EXAMPLES:
                 examples.append(played)
             show(done / episodes, f"{len(seconds)} of {done} reached the goal")
@@ -123,12 +139,16 @@ def evaluate(
             np.take_along_axis(task.simulator.stage.levels["people"], levels, 1)
         ),
         "invisible": trial.invisible,
+        "odometry": trial.odometry or "exact",
+        "stack": trial.stack,
+        "route": trial.route,
         "realism": task.scene.realism(),
         "split": trial.split,
         "seed": trial.seed,
         "episodes": episodes,
         **{name: count / episodes for name, count in counts.items()},
         "time": math.fsum(seconds) / len(seconds) if seconds else None,
+        "speed": math.fsum(metres) / math.fsum(seconds) if seconds else None,
         "bumps": bumps / episodes,
         **(behaviour.means() if social else {}),
         "intervals": {name: wilson_interval(count, episodes) for name, count in counts.items()},
@@ -176,7 +196,14 @@ def tracks(task: Task) -> dict[str, np.ndarray]:
     """Where everyone is, as complex points in the scene's frame. Absent people are NaN."""
     world = task.simulator.world
     present = np.arange(world.people.shape[1]) < world.episodes["person_count"][:, None]
-    return {
+    extras = {}
+    if (task.scene.stage.places["layout"] == ROOM).any():
+        glides = task.scene.stage.places["layout"][world.episodes["place"]] == ROOM
+        moving = np.arange(world.props.shape[1]) < (glides * world.episodes["prop_count"])[:, None]
+        extras["cylinders"] = np.where(moving, world.props["position"], np.nan)
+    if task.simulator.body.reckons:
+        extras["reckoned"] = world.robots["reckoned_position"]
+    return extras | {
         "robot": world.robots["position"],
         "yaw": world.robots["yaw"],
         "people": np.where(present, world.people["position"], np.nan),

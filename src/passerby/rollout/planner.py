@@ -11,7 +11,7 @@ from passerby.core.jit import Record, kernel, scalar
 from passerby.core.plane import dot, length, squared_distance_to_segment
 from passerby.core.robot import FORWARD, LEFT, RIGHT
 from passerby.scenes.ground import CELL, HALF_MOVE
-from passerby.scenes.rules import ARENA, has_paths
+from passerby.scenes.rules import ARENA, has_floor
 from passerby.scenes.stage import Stage, ground_of
 from passerby.sim.robot import ground_velocity, move_robot
 from passerby.sim.state import ROBOT, Body, World
@@ -41,7 +41,7 @@ class Planner:
         self._fixed_room = lru_cache(64)(self._room_between_walls)
 
     def reset(self, where: np.ndarray) -> None:
-        world, radius = self._task.simulator.world, self._task.robot.radius
+        world, radius = self._task.simulator.world, self._task.scene.radius
         for env in np.flatnonzero(where).tolist():
             episode = world.episodes[env]
             room, corner = self._fixed_room(episode["place"])
@@ -72,10 +72,10 @@ class Planner:
         ground = self._task.scene.ground(place)
         if (layout := self._task.scene.places[place].rules.layout) == ARENA:
             return np.full((_ARENA_CELLS, _ARENA_CELLS), np.inf), _ARENA_CORNER
-        if not has_paths(layout):
+        if not has_floor(layout):
             return np.zeros(0), 0j
         room = np.full((ground.rows, ground.columns), np.inf)
-        return _among(ground.edges, room, ground.corner, self._task.robot.radius), ground.corner
+        return _among(ground.edges, room, ground.corner, self._task.scene.radius), ground.corner
 
 
 def _open_room(start: complex, goal: complex) -> tuple[np.ndarray, complex]:

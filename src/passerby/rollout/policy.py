@@ -6,6 +6,8 @@ import numpy as np
 
 from passerby.tasks.task import Observation
 
+_FAR = 1000.0  # metres
+
 
 class Policy(Protocol):
     """Acts in a batch of environments."""
@@ -25,7 +27,8 @@ class Attentive(Protocol):
 
 
 class Blindfolded:
-    """A policy whose camera shows only black, or who is told of no people and no walls."""
+    """A policy whose camera shows only black, whose rays meet nothing, or who is told of no
+    people and no walls."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -36,4 +39,6 @@ class Blindfolded:
     def act(self, observation: Observation) -> np.ndarray:
         kept = "goal", "velocity"
         blank = {name: np.zeros(each.shape, each.dtype) for name, each in observation.items()}
+        if "rays" in blank:
+            blank["rays"] += _FAR
         return self._policy.act(blank | {name: observation[name] for name in kept})

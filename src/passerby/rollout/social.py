@@ -74,7 +74,8 @@ def lost_without_robot(task: Task, orders: np.ndarray, steps: np.ndarray) -> np.
     """`lost_time` after so many steps of the episodes that `orders` name, with nobody to avoid."""
     own, lost = task.simulator, np.empty(len(orders))
     unseen = own.manner._replace(visible=False)
-    alone = Simulator(task.scene, min(_ENVS, len(orders)), own.people, own.device.name, unseen)
+    count = min(_ENVS, len(orders))
+    alone = Simulator(task.scene, count, own.people, own.device.name, unseen, own.route)
     by_length = np.argsort(steps)
     for first in range(0, len(orders), alone.count):
         batch = np.resize(by_length[first : first + alone.count], alone.count)

@@ -16,7 +16,7 @@ from passerby.scenes.model import Model
 from passerby.scenes.palettes import PALETTES
 from passerby.scenes.plan import Placement, Plan
 from passerby.scenes.recorded import LEG, TRIP
-from passerby.scenes.rules import HIGHEST_LEVEL, LEVEL, NEAREST_GOAL, ROAM, has_paths
+from passerby.scenes.rules import HIGHEST_LEVEL, LEVEL, NEAREST_GOAL, ROAM, has_floor
 from passerby.scenes.scene import Place, Scene
 from passerby.scenes.stage import LOOSE, PLACE, Stage, join_grounds
 from passerby.scenes.survey import Walkable, build_ground, find_walkable, is_roomy
@@ -50,6 +50,7 @@ def assemble(name: str, members: Iterable[Iterable[Plan]], robot: Robot, changes
     return Scene(
         name=name,
         robot=robot,
+        radius=robot.radius,
         effects=realism.switched(own, changes).difference(realism.OF_PLACE),
         assets=pack_assets(list(packer.meshes), np.array(packer.fixtures, INSTANCE)),
         stage=packer.stage(),
@@ -95,6 +96,8 @@ class _Packer:
             values |= {"wall_mesh": walls[0], "wall_kinds": len(walls)}
             values |= {"wall_width": plan.arena.wall_width, "box_mesh": self._mesh(plan.arena.box)}
             values |= {"goal_mesh": self._mesh(plan.arena.goal)}
+        if plan.cylinder is not None:
+            values["box_mesh"] = self._mesh(plan.cylinder)
         if plan.recorded is not None:
             legs, trips = plan.recorded
             values |= {"first_leg": sum(map(len, self._legs)), "leg_count": len(legs)}
@@ -109,7 +112,7 @@ class _Packer:
 
         span = plan.lowest_level, len(plan.levels) - 1
         self.places.append(
-            Place(plan.name, plan.rules, *span, plan.test_levels, capacity, plan.origin)
+            Place(plan.name, plan.rules, *span, plan.test_levels, capacity, plan.origin, plan.grid)
         )
         self._rows.append(row)
         self._levels.append(levels)
@@ -149,7 +152,7 @@ def _survey(
 
     Paths keep clear of wherever a loose object could be, so that every episode has one.
     """
-    if not has_paths(plan.rules.layout):
+    if not has_floor(plan.rules.layout):
         return [open_ground()], MAX_PEOPLE
 
     def free(floor: shapely.Polygon, height: float) -> tuple[shapely.Geometry, shapely.Geometry]:

@@ -4,7 +4,7 @@ import importlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from passerby.core.errors import InputError, require_whole
@@ -12,7 +12,7 @@ from passerby.core.robot import Robot
 from passerby.core.settings import SceneOptions
 from passerby.formats.robot_file import find_robot
 from passerby.scenes.assemble import assemble
-from passerby.scenes.built_in import crossings
+from passerby.scenes.built_in import covy_rooms, crossings
 from passerby.scenes.imported.files import find_file, plan_from_file, require_use
 from passerby.scenes.plan import Plan
 from passerby.scenes.scene import Scene
@@ -21,7 +21,7 @@ PAPER_SCENES = ("simple", "city", "office", "modern", "cathedral", "gallery", "r
 CROSSINGS = ("circle", "square")
 POOL = "interiors"
 FURNISHED = (*PAPER_SCENES, POOL)
-BUILT_IN = (*FURNISHED, *CROSSINGS)
+BUILT_IN = (*FURNISHED, *CROSSINGS, *covy_rooms.NAMES)
 MAX_MEMBERS = 64
 
 Source = str | Path | Plan
@@ -46,22 +46,27 @@ def load_scene(
     name = ",".join(source if isinstance(source, str) else source.name for source in sources)
 
     @cache
-    def single(index: int) -> Plan:
+    def single(index: int, wide: Robot) -> Plan:
         source = sources[index]
         if isinstance(source, Path):
-            return plan_from_file(source, body, options)
+            return plan_from_file(source, wide, options)
         return _built_in(source) if isinstance(source, str) else source
 
     @cache
-    def build(split: str) -> Scene:
+    def build(radius: float, split: str) -> Scene:
+        wide = replace(body, radius=radius)
         members = (
-            _pool(source, split) if _is_pool(source) else [single(index)]
+            _pool(source, split) if _is_pool(source) else [single(index, wide)]
             for index, source in enumerate(sources)
         )
-        built = assemble(name, members, body, options.realism)
-        return replace(built, rebuild=build) if any(map(_is_pool, sources)) else built
+        return replace(
+            assemble(name, members, wide, options.realism),
+            robot=body,
+            rebuild=partial(build, radius) if any(map(_is_pool, sources)) else None,
+            widen=lambda wider: build(wider, split),
+        )
 
-    return build(split)
+    return build(body.radius, split)
 
 
 def find_sources(scene: Source | Sequence[Source]) -> list[Source]:
@@ -98,6 +103,8 @@ def _is_pool(source: Source) -> bool:
 def _built_in(name: str) -> Plan:
     if name in CROSSINGS:
         return crossings.plan(name)
+    if name in covy_rooms.NAMES:
+        return covy_rooms.plan(name)
     return importlib.import_module(f"passerby.scenes.built_in.{name}").plan()
 
 

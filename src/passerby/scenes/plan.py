@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from passerby.core.errors import InputError, require_choice, require_whole
+from passerby.core.grid import OccupancyGrid
 from passerby.core.realism import OF_PLACE
 from passerby.scenes.model import Model
 from passerby.scenes.recorded import RecordedCrowd
@@ -18,8 +19,9 @@ from passerby.scenes.rules import (
     HIGHEST_LEVEL,
     PATROL,
     REPLAY,
+    ROOM,
     Rules,
-    has_paths,
+    has_floor,
     roaming_levels,
 )
 
@@ -71,11 +73,15 @@ class Plan:
     routes: Sequence[tuple[int, int]] = ()
     """In a PATROL, the two landmarks between which each person walks."""
     arena: ArenaProps | None = None
+    cylinder: Model | None = None
+    """What glides about in a ROOM."""
     recorded: RecordedCrowd | None = None
     crowd_floor: shapely.Polygon | None = None
     """The floor for people, where it differs from the robot's."""
     origin: complex = 0j
     """Where the plan's frame starts in the frame of the file that it was made of."""
+    grid: OccupancyGrid | None = None
+    """The map that it was made of, whose lower-left corner that frame is."""
     placements: list[Placement] = field(default_factory=list)
 
     def check(self) -> None:
@@ -94,11 +100,15 @@ class Plan:
             raise InputError(
                 f"the plan {self.name} needs both an ARENA layout and props, or neither"
             )
+        if (self.rules.layout == ROOM) != (self.cylinder is not None):
+            raise InputError(
+                f"the plan {self.name} needs both a ROOM layout and a cylinder, or neither"
+            )
         if (self.rules.layout == REPLAY) != (self.recorded is not None):
             raise InputError(
                 f"the plan {self.name} needs both a REPLAY layout and a recording, or neither"
             )
-        if has_paths(self.rules.layout) and (self.floor.is_empty or not self.floor.is_valid):
+        if has_floor(self.rules.layout) and (self.floor.is_empty or not self.floor.is_valid):
             raise InputError(f"the plan {self.name} needs a floor that is a valid polygon")
         if not shapely.contains_xy(
             self.floor, np.real(self.landmarks), np.imag(self.landmarks)

@@ -11,16 +11,21 @@ PATROL = 1  # people walk to and fro on set routes
 ROAM = 2  # people go where they like, and stop to idle and talk
 CIRCLE, SQUARE = 3, 4  # CrowdNav's: everyone crosses open ground once
 REPLAY = 5  # people walk as they were recorded
+ROOM = 6  # Covy's: a square with nobody in it, in which cylinders may glide about
+
+ROOM_REACH = 2.0  # from its middle to each wall
+CYLINDER_RADIUS, CYLINDER_SIDES = 0.15, 16
 
 HIGHEST_LEVEL = 50
 NEAREST_GOAL = 2.0
 
 LEVEL = record(
     people=np.int64,
-    boxes=np.int64,
+    boxes=np.int64,  # in a ROOM, the cylinders that move, at the speeds below
     slowest=np.float64,  # people's preferred speeds are uniform between these, in m/s
     fastest=np.float64,
     farthest_goal=np.float64,  # in a straight line, where goals are random
+    route=np.float64,  # if not 0, the length of the shortest path to those, instead
     start=np.int64,  # in a PATROL, the robot's start and goal, as indices of landmarks
     goal=np.int64,
 )
@@ -66,8 +71,13 @@ CROSSING = Rules(
 
 @scalar
 def has_paths(layout: int) -> bool:
-    """Whether it has fixed walls, and so shortest paths between them."""
+    """Whether its goals are destinations, with shortest paths to them."""
     return layout in (PATROL, ROAM)
+
+
+def has_floor(layout: int) -> bool:
+    """Whether it has fixed walls."""
+    return has_paths(layout) or layout == ROOM
 
 
 @scalar

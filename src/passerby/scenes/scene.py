@@ -7,6 +7,7 @@ from typing import Literal, cast
 import numpy as np
 
 from passerby.core.errors import require_choice, require_whole
+from passerby.core.grid import OccupancyGrid
 from passerby.core.realism import EFFECTS, OF_PLACE
 from passerby.core.robot import Robot
 from passerby.scenes.assets import Assets
@@ -31,12 +32,16 @@ class Place:
     max_people: int
     origin: complex
     """Where its frame starts in the frame of the file that it was made of."""
+    grid: OccupancyGrid | None
+    """That file, if it was a map."""
 
 
 @dataclass(frozen=True)
 class Scene:
     name: str
     robot: Robot
+    radius: float
+    """What must stay clear round the robot's centre: its own radius, unless a task asks more."""
     effects: frozenset[str]
     """The realism that is on for the robot and its camera; each place has its own besides."""
     assets: Assets
@@ -46,6 +51,13 @@ class Scene:
     """The places of each scene in a mixture. Members take turns, episode by episode."""
     rebuild: Callable[[str], "Scene"] | None = None
     """For a scene whose layouts are held out: the same scene with those of a given split."""
+    widen: Callable[[float], "Scene"] | None = None
+    """The same scene, with paths for a given radius."""
+
+    def with_radius(self, least: float) -> "Scene":
+        if least <= self.radius:
+            return self
+        return replace(self.widen(least) if self.widen else self, name=self.name, radius=least)
 
     def for_split(self, split: str) -> "Scene":
         return self if self.rebuild is None else self.rebuild(split)
@@ -56,7 +68,8 @@ class Scene:
         rows = self.stage.places.copy()
         for name in Rules._fields:
             rows[name] = [getattr(place.rules, name) for place in places]
-        return replace(self, places=places, stage=self.stage._replace(places=rows), rebuild=None)
+        stage = self.stage._replace(places=rows)
+        return replace(self, places=places, stage=stage, rebuild=None, widen=None)
 
     def ground(self, place: int = 0) -> Ground:
         """The robot's."""

@@ -4,22 +4,49 @@ import math
 
 import numpy as np
 
+from passerby.core.errors import InputError, require_between
 from passerby.core.jit import Record, scalar
 from passerby.core.plane import bearing, length, squared
 from passerby.core.seeding import chance, pick, uniform
 from passerby.scenes.ground import CELL, Ground
-from passerby.scenes.rules import NEAREST_GOAL, PATROL
+from passerby.scenes.rules import NEAREST_GOAL, PATROL, ROAM
+from passerby.scenes.scene import Scene
 from passerby.scenes.stage import Stage, ground_of
 from passerby.sim.people import choose_destination, head_for, place_person, settle, take_seat
 from passerby.sim.props import scatter_loose
 from passerby.sim.robot import place_robot
 from passerby.sim.state import Body, World
-from passerby.sim.terrain import clearance, nearest_spot, spot_position
+from passerby.sim.terrain import (
+    METRES_PER_PRICE,
+    clearance,
+    nearest_spot,
+    path_length,
+    spot_position,
+)
 
 _START_GAP = 0.1  # metres between the robot and a wall, where the building has such a place
 _PERSON_GAP = 0.3  # metres between the robot and a person
 _RESTING_AT_FIRST = 0.5  # the chance of starting at one's destination, if it has a seat
 _TRIES = 1000
+_ROUTE_SLACK = 1.1
+_RAREST_ROUTE = 0.005  # of all trips: so that 10 x _TRIES draws are sure to find one
+
+
+def require_routes(scene: Scene, metres: float) -> None:
+    """Refuse a length of route that some place does not have."""
+    require_between("--route", metres, NEAREST_GOAL, 10_000)
+    for index, place in enumerate(scene.places):
+        if place.rules.layout != ROAM:
+            raise InputError(
+                f"--route is for buildings with random goals, not {place.name}; leave it out"
+            )
+        lengths = scene.ground(index).milestones * METRES_PER_PRICE
+        if np.mean((lengths >= metres) & (lengths <= _ROUTE_SLACK * metres)) < _RAREST_ROUTE:
+            shortest, longest = np.quantile(lengths, [0.05, 0.95])
+            raise InputError(
+                f"{place.name} has too few routes of {metres:g} m; "
+                f"give a --route from {max(shortest, NEAREST_GOAL):.0f} to {int(longest)}"
+            )
 
 
 @scalar
@@ -31,6 +58,8 @@ def lay_out_building(
     if place.layout == PATROL:
         start, episode.destination = ground.destinations[level.start].position, level.goal
         episode.goal = ground.destinations[level.goal].position
+    elif level.route > 0:
+        start = _choose_route(episode, level.route, ground, body)
     else:
         start = _choose_trip(episode, level, ground, body)
     place_robot(world.robots[env], start, uniform(episode, -math.pi, math.pi))
@@ -108,5 +137,20 @@ def _choose_trip(episode: Record, level: Record, ground: Ground, body: Body) -> 
         else:
             start = spot_position(ground, pick(episode, len(ground.spots)))
         if NEAREST_GOAL <= length(start - episode.goal) <= reach:
+            break
+    return start
+
+
+@scalar
+def _choose_route(episode: Record, metres: float, ground: Ground, body: Body) -> complex:
+    """The same, for a shortest path of about that length."""
+    start = 0j
+    for attempt in range(10 * _TRIES):
+        episode.destination = pick(episode, len(ground.destinations))
+        episode.goal = ground.destinations[episode.destination].position
+        start = spot_position(ground, pick(episode, len(ground.spots)))
+        is_roomy = clearance(ground, ground.edges[:0], start) >= body.radius + _START_GAP
+        stretch = path_length(ground, episode.destination, start) / metres
+        if 1 <= stretch <= _ROUTE_SLACK and (is_roomy or attempt > 5 * _TRIES):
             break
     return start

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from passerby.core.jit import Record, scalar
+from passerby.core.odometry import Faults
 from passerby.core.plane import direction, dot, length, squared, unit, wrap
 from passerby.scenes.scene import Scene
 from passerby.sim.state import Body, Manner
@@ -19,21 +20,24 @@ def describe_body(scene: Scene, manner: Manner) -> Body:
     """An effect that is switched on for a robot without it gets a usual amount."""
     robot, effects = scene.robot, scene.effects
     return Body(
-        radius=float(robot.radius),
+        radius=float(scene.radius),
         max_acceleration=float(robot.max_acceleration or math.inf),
         max_turn_acceleration=float(robot.max_turn_acceleration or math.inf),
         inertia=float(robot.inertia or _USUAL_INERTIA) * ("inertia" in effects),
         camera_shake=float(robot.camera.shake or _USUAL_SHAKE) * ("shake" in effects),
         action_delay=float(robot.action_delay or _USUAL_DELAY) * ("delay" in effects),
-        **manner._asdict(),
+        **{name: value for name, value in manner._asdict().items() if name != "odometry"},
+        reckons=manner.odometry is not None,
+        **(manner.odometry or Faults())._asdict(),
     )
 
 
 @scalar
 def place_robot(robot: Record, position: complex, yaw: float) -> None:
-    robot.position, robot.yaw = position, yaw
-    robot.velocity = robot.final_velocity = 0j
-    robot.turn_rate = robot.final_turn_rate = robot.camera_pitch = 0.0
+    robot.position = robot.reckoned_position = position
+    robot.yaw = robot.reckoned_yaw = yaw
+    robot.velocity = robot.final_velocity = robot.reckoned_velocity = 0j
+    robot.turn_rate = robot.final_turn_rate = robot.reckoned_turn_rate = robot.camera_pitch = 0.0
     for age in range(2):
         robot.past_velocities[age], robot.past_turn_rates[age] = 0j, 0.0
     robot.closest = math.inf

@@ -6,10 +6,11 @@ import numpy as np
 
 from passerby.core.errors import InputError, require_whole
 from passerby.scenes.ground import edge_rings
-from passerby.scenes.rules import ARENA, REPLAY
+from passerby.scenes.rules import ARENA, CYLINDER_SIDES, REPLAY, ROOM
 from passerby.scenes.scene import Place, Scene
 from passerby.scenes.stage import Stage
 from passerby.sim.arena import arena_needs
+from passerby.sim.building import require_routes
 from passerby.sim.launch import find_device
 from passerby.sim.orca.agents import new_workspace
 from passerby.sim.robot import describe_body
@@ -34,11 +35,13 @@ class Simulator:
         people: int | None = None,
         device: str = "cpu",
         manner: Manner = _USUAL,
+        route: float | None = None,
     ) -> None:
-        """`people` replaces every level's own number of people."""
+        """`people` replaces every level's own number of people, and `route` its distance to the
+        goal: the shortest path is then at least so many metres, and at most a tenth more."""
         require_whole("the number of environments", count, 1, MAX_ENVIRONMENTS)
         self.scene, self.count, self.body = scene, count, describe_body(scene, manner)
-        self.people, self.manner = people, manner
+        self.people, self.manner, self.route = people, manner, route
         self.device = find_device(device)
         self.stage = scene.stage._replace(levels=scene.stage.levels.copy())
         if people is not None:
@@ -49,10 +52,14 @@ class Simulator:
             name = f"the number of people that fit in {scene.name}"
             require_whole(name, people, 0, scene.max_people)
             self.stage.levels["people"] = people
+        if route is not None:
+            require_routes(scene, route)
+            self.stage.levels["route"] = route
         crowd = int(self.stage.levels["people"].max())
         self.load(new_world(count, crowd, *_most_placed(self.stage)))
-        vectors = np.zeros((count, 2), np.float32), np.zeros((count, 3), np.float32)
-        self.readings = self.device.put(Readings(*vectors))
+        reckoned = count * self.body.reckons
+        shapes = (count, 2), (count, 3), (reckoned, 3), (reckoned, 2)
+        self.readings = self.device.put(Readings(*(np.zeros(s, np.float32) for s in shapes)))
         self.device_stage = self.device.put(self.stage)
         self.device_assets = self.device.put(scene.assets)
         self._work = self.device.scratch(
@@ -89,9 +96,10 @@ class Simulator:
         return self.scene.places[self.episodes["place"][env]]
 
     def outlines(self, env: int) -> list[np.ndarray]:
-        """Rings of complex points, anticlockwise round solids and clockwise round the floor."""
-        episode = self.episodes[env]
-        placed = self.world.edges[env, : episode["edge_count"]]
+        """Rings of complex points, anticlockwise round solids and clockwise round the floor.
+        What moves is left out."""
+        episode, stands = self.episodes[env], self.place(env).rules.layout != ROOM
+        placed = self.world.edges[env, : episode["edge_count"] * stands]
         return edge_rings(self.scene.ground(episode["place"]).edges) + edge_rings(placed)
 
 
@@ -103,4 +111,6 @@ def _most_placed(stage: Stage) -> np.ndarray:
         needs.append((len(loose), loose["edge_count"].sum()))
         if place["layout"] == ARENA:
             needs.append(arena_needs(place, levels["boxes"].max()))
+        elif place["layout"] == ROOM:
+            needs.append(levels["boxes"].max() * np.array([1, CYLINDER_SIDES]))
     return np.max(needs, axis=0)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passerby.core.jit import record
+from passerby.core.odometry import Faults
 from passerby.scenes.assets import INSTANCE
 from passerby.scenes.ground import EDGE
 
@@ -37,6 +38,10 @@ ROBOT = record(
     camera_pitch=np.float64,  # radians up from its mount
     past_velocities=(np.complex128, 2),  # the last two commands, newest first
     past_turn_rates=(np.float64, 2),
+    reckoned_position=np.complex128,  # what the wheels say of these four
+    reckoned_yaw=np.float64,
+    reckoned_velocity=np.complex128,
+    reckoned_turn_rate=np.float64,
     closest=np.float64,  # metres between centres in the last step, had people kept their velocities
     touches_obstacle=np.bool_,
     touches_person=np.bool_,
@@ -81,6 +86,7 @@ class Manner(NamedTuple):
     visible: bool = True  # to people
     beep_angle: float = math.pi  # the width of the zone ahead in which people heed a beep
     posed: bool = True  # whether people turn and stride, which only a sensor could notice
+    odometry: Faults | None = None  # without any, the robot's readings are true
 
 
 class Body(NamedTuple):
@@ -96,6 +102,11 @@ class Body(NamedTuple):
     visible: bool
     beep_angle: float
     posed: bool
+    reckons: bool  # whether it has odometry; these are its `Faults`
+    noise: float
+    drift: float
+    slips: float
+    slip_size: float
 
 
 def new_world(count: int, people: int, props: int, edges: int) -> World:

@@ -8,15 +8,17 @@ from passerby.core.jit import Record, record, scalar
 from passerby.core.plane import direction, length, unit
 from passerby.core.seeding import hashed, start_stream
 from passerby.scenes.ground import Ground
-from passerby.scenes.rules import ARENA, REPLAY, has_paths, is_crossing
+from passerby.scenes.rules import ARENA, REPLAY, ROOM, has_paths, is_crossing
 from passerby.scenes.stage import Stage, ground_of
 from passerby.sim.arena import lay_out_arena
 from passerby.sim.building import lay_out_building
 from passerby.sim.crossing import lay_out_crossing
 from passerby.sim.crowd import move_crowd, show_robot
+from passerby.sim.odometry import reckon
 from passerby.sim.orca.agents import Workspace, workspace_of
 from passerby.sim.replay import lay_out_replay, replay_crowd
 from passerby.sim.robot import closest_approach, feel_people, move_robot
+from passerby.sim.room import lay_out_room, move_cylinders
 from passerby.sim.state import Body, World
 from passerby.sim.terrain import clearance, follow_path, path_length
 
@@ -37,6 +39,8 @@ ORDER = record(
 class Readings(NamedTuple):
     goal: np.ndarray  # [N, 2] float32: metres forward and left
     velocity: np.ndarray  # [N, 3] float32: forward, sideways, turn
+    odometry: np.ndarray  # [N, 3] float32: x, y and yaw, true at the start; empty without odometry
+    destination: np.ndarray  # [N, 2] float32: the final goal's x and y; likewise
 
 
 @scalar
@@ -59,7 +63,11 @@ def carry_out(
     if order.kind == STEP:
         work, beep = workspace_of(scratch, worker), _way_ahead(robot, order) if order.beep else 0j
         show_robot(work.agents[episode.person_count], robot, place, body)
+        if place.layout == ROOM:
+            move_cylinders(world, env, stage.levels[episode.place, episode.level], body.time_step)
         _drive(world, env, ground, body, order.command)
+        if body.reckons:
+            reckon(episode, robot, body)
         if place.layout == REPLAY:
             episode.clock += body.time_step
             replay_crowd(world, env, stage, place, body)
@@ -69,13 +77,27 @@ def carry_out(
         feel_people(robot, people, body.radius + place.contact_radius)
         episode.steps += 1
     if order.kind != WAIT:
-        _guide(episode, robot.position, ground, place)
+        _guide(episode, robot, ground, place, body)
+    _read(episode, robot, body, readings, env)
 
-    goal, velocity = readings
-    ahead_left = (episode.waypoint - robot.position) * direction(-robot.yaw)
-    goal[env, 0], goal[env, 1] = ahead_left.real, ahead_left.imag
-    velocity[env, 0], velocity[env, 1] = robot.velocity.real, robot.velocity.imag
-    velocity[env, 2] = robot.turn_rate
+
+@scalar
+def _read(episode: Record, robot: Record, body: Body, readings: Readings, env: int) -> None:
+    position, yaw, velocity, turn_rate = robot.position, robot.yaw, robot.velocity, robot.turn_rate
+    if body.reckons:
+        position, yaw = robot.reckoned_position, robot.reckoned_yaw
+        velocity, turn_rate = robot.reckoned_velocity, robot.reckoned_turn_rate
+        _write(readings.destination[env], episode.goal)
+        _write(readings.odometry[env], position)
+        readings.odometry[env, 2] = yaw
+    _write(readings.goal[env], (episode.waypoint - position) * direction(-yaw))
+    _write(readings.velocity[env], velocity)
+    readings.velocity[env, 2] = turn_rate
+
+
+@scalar
+def _write(row: np.ndarray, point: complex) -> None:
+    row[0], row[1] = point.real, point.imag
 
 
 @scalar
@@ -90,6 +112,8 @@ def _reset(world: World, env: int, stage: Stage, body: Body, order: Record) -> N
         return
     if place.layout == ARENA:
         lay_out_arena(world, env, level, place, body)
+    elif place.layout == ROOM:
+        lay_out_room(world, env, level, ground_of(stage, place.ground), place, body)
     elif is_crossing(place.layout):
         lay_out_crossing(world, env, level, place)
     else:
@@ -122,9 +146,12 @@ def _drive(world: World, env: int, ground: Ground, body: Body, command: np.ndarr
 
 
 @scalar
-def _guide(episode: Record, position: complex, ground: Ground, place: Record) -> None:
+def _guide(episode: Record, robot: Record, ground: Ground, place: Record, body: Body) -> None:
+    """The waypoint follows from where the robot believes that it is."""
+    position = robot.position
     episode.waypoint, episode.remaining = episode.goal, length(episode.goal - position)
     if has_paths(place.layout):
         episode.remaining = path_length(ground, episode.destination, position)
     if place.guided:
-        episode.waypoint = follow_path(ground, episode.destination, position, WAYPOINT_DISTANCE)
+        believed = robot.reckoned_position if body.reckons else position
+        episode.waypoint = follow_path(ground, episode.destination, believed, WAYPOINT_DISTANCE)

@@ -15,6 +15,8 @@ def migrated(kind: str, version: int, document: Document) -> Document:
         document = document | {"dreamer": {}}
     if version <= 3 and kind == "run":
         document = document | {"sarl": {}}
+    if version <= 4 and kind == "run":
+        document = document | {"off_policy": {}}
     if version == 1 and kind == "episodes" and "robot" in document["source"]:
         robot = _robot_from_version_1(document["source"]["robot"])
         document = document | {"source": document["source"] | {"robot": robot}}

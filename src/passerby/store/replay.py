@@ -36,3 +36,12 @@ class Replay:
         rows = (firsts + np.arange(length)) % self._length
         envs = random.integers(self._envs, size=(count, 1))
         return {name: field[rows, envs] for name, field in self._fields.items()}
+
+    def state(self) -> dict[str, np.ndarray]:
+        return {name: self.rows(name) for name in self._fields} | {"start": np.array(self.start)}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        fields = {name: rows for name, rows in state.items() if name != "start"}
+        self.start = self.end = int(state["start"])
+        for row in zip(*fields.values(), strict=True):
+            self.add(dict(zip(fields, row, strict=True)))

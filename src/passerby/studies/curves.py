@@ -23,7 +23,7 @@ _LOSSES = {
     "labels": "Error: labels",
 }
 _CURVES = _RATES | {"level": "Curriculum level", "entropy": "Policy entropy, nats"} | _LOSSES
-_CURVES |= {"beep_rate": "Share of steps with a beep"}
+_CURVES |= {"beep_rate": "Share of steps with a beep", "return": "Reward of an episode"}
 _POINTS = 60
 
 
@@ -42,14 +42,14 @@ def plot_curves(rows: Metrics) -> bytes:
     return _png(figure)
 
 
-def plot_levels(runs: Mapping[str, Mapping[str, Sequence[Metrics]]]) -> bytes:
-    """The curriculum level of runs by panel, line and seed; a band spans the seeds."""
+def plot_learning(runs: Mapping[str, Mapping[str, Sequence[Metrics]]], key: str) -> bytes:
+    """A logged number of runs by panel, line and seed; a band spans the seeds."""
     figure, panels = _figure(
         list(runs), "thousands of the controller's steps", min(len(runs), 3), 3
     )
     for axes, lines in zip(panels, runs.values(), strict=True):
         for name, seeds in lines.items():
-            curves = [np.array([(r["steps"], r["level"]) for r in rows]) for rows in seeds]
+            curves = [np.array([(r["steps"], r[key]) for r in rows]) for rows in seeds]
             steps = np.linspace(0, min(curve[-1, 0] for curve in curves), _POINTS)
             levels = np.array([np.interp(steps, *curve.T) for curve in curves])
             (line,) = axes.plot(steps / 1000, levels.mean(axis=0), label=name)

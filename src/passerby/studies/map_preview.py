@@ -1,4 +1,4 @@
-"""A picture of what passerby makes of a map, a mesh or recorded pedestrians."""
+"""A picture of what passerby makes of a map, a mesh, recorded pedestrians or a laser log."""
 
 from pathlib import Path
 
@@ -6,10 +6,12 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
 
 from passerby.core.files import replacing
 from passerby.core.grid import OccupancyGrid
 from passerby.core.plane import to_xy
+from passerby.core.pose import Pose
 from passerby.formats.pedestrians import Pedestrians
 from passerby.formats.ros_map import map_greys
 from passerby.scenes.ground import CELL, edge_rings
@@ -53,6 +55,30 @@ def write_walks(path: Path, people: Pedestrians) -> None:
     axes.add_collection(LineCollection(walks, colors=PERSON, linewidths=0.7, alpha=0.5))
     axes.autoscale()
     axes.set_title(f"{len(walks):,} people in {people.time.max():,.0f} seconds")
+    with replacing(path) as partial:
+        figure.savefig(partial)
+
+
+def write_path(
+    path: Path, grid: OccupancyGrid, poses: list[Pose], odometry: list[Pose], lost: np.ndarray
+) -> None:
+    """The poses on the map, beside where odometry alone leads from the first that is sure."""
+    figure = Figure(figsize=(10, 9), dpi=120, layout="constrained")
+    axes = figure.add_subplot(xlabel="x, metres", ylabel="y, metres", facecolor="#cdcdcd")
+    height, width = np.array(grid.cells.shape) * grid.resolution
+    placed = Affine2D().rotate(grid.origin[2]).translate(*grid.origin[:2]) + axes.transData
+    extent = 0, width, 0, height
+    axes.imshow(map_greys(grid), "gray", vmin=0, origin="lower", extent=extent, transform=placed)
+    first, found = int(lost.argmin()), np.array([pose.position for pose in poses])
+    alone = poses[first].outward(odometry[first].inward(np.array([p.position for p in odometry])))
+    axes.plot(*to_xy(alone).T, "--", color=PERSON, linewidth=0.9, label="odometry alone")
+    axes.plot(*to_xy(np.where(lost, np.nan, found)).T, color=ROBOT, label="AMCL")
+    axes.plot(*to_xy(found[first]), "o", color=GOAL, label="start")
+    if lost.any():
+        axes.plot(*to_xy(found[lost]).T, "x", color="red", markersize=4, label="lost")
+    (left, bottom), (right, top) = to_xy(found).min(0) - 5, to_xy(found).max(0) + 5
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
     with replacing(path) as partial:
         figure.savefig(partial)
 

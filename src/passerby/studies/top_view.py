@@ -9,12 +9,13 @@ from PIL import Image, ImageDraw
 from passerby.core.plane import to_xy
 from passerby.rollout.evaluate import Trial
 from passerby.rollout.play import Played
-from passerby.scenes.rules import ARENA, has_paths, is_crossing
+from passerby.scenes.rules import ARENA, CYLINDER_RADIUS, ROOM, has_floor, is_crossing
 from passerby.sim.crowd import BEEP_REACH
 
 FLOOR, SOLID = "#f4f2ec", "#5b6068"
 ROBOT, PERSON, GOAL = "#1668c9", "#e2711d", "#2ba84a"
 BEEP, ATTENTION = "#f2c200", "#7b2cbf"
+RAY = "#d62839"
 
 _OVERSAMPLING = 2
 _MARGIN = 0.6  # metres
@@ -28,8 +29,8 @@ class TopView:
     def __init__(
         self, trial: Trial, played: Played, side: int, close_to: int | None = None
     ) -> None:
-        """The episode holds the fields of `rollout.evaluate.tracks`, and may hold `attention`.
-        With `close_to`, it frames just the robot at that step."""
+        """The episode holds the fields of `rollout.evaluate.tracks`, and may hold `attention`
+        and `rays`. With `close_to`, it frames just the robot at that step."""
         episode, rules = played.episode, played.place.rules
         self._trial, self._rules, self._episode, self._side = trial, rules, episode, side
         self._centre, span = (
@@ -39,7 +40,7 @@ class TopView:
         )
         self._scale = side * _OVERSAMPLING / span
 
-        is_walled = rules.layout == ARENA or has_paths(rules.layout)
+        is_walled = rules.layout == ARENA or has_floor(rules.layout)
         self._ground = Image.new("RGB", (side * _OVERSAMPLING,) * 2, SOLID if is_walled else FLOOR)
         draw = ImageDraw.Draw(self._ground)
         for ring in sorted(played.outlines, key=_signed_area):  # the floor runs clockwise: first
@@ -56,6 +57,14 @@ class TopView:
         if self._trial.task_name == "camera":
             facing = episode["yaw"][step] + robot.camera.yaw
             draw.polygon(self._fan(position, facing, robot.camera.field_of_view, 2.5), ROBOT + "28")
+        if "rays" in episode and robot.laser is not None and trail < len(episode["action"]):
+            ways = np.exp(1j * (episode["yaw"][step] + robot.laser.ray_angles))
+            for end in position + episode["rays"][step] * ways:
+                draw.line(self._pixels(np.array([position, end])), RAY + "70", width=2)
+        for track in episode.get("cylinders", np.zeros((0, 0)))[first : step + 1].T:
+            if np.isfinite(track[-1]):
+                draw.line(self._pixels(track), fill=SOLID + "70", width=3)
+                self._disc(draw, track[-1], CYLINDER_RADIUS, fill=SOLID)
         self._beeps(draw, first, step)
         for who in episode["who"][step][episode["who"][step] >= 0]:
             track = episode["people"][first : step + 1][episode["who"][first : step + 1] == who]
@@ -64,7 +73,10 @@ class TopView:
         if "attention" in episode:
             self._attention(draw, first, step)
         draw.line(self._pixels(episode["robot"][: step + 1]), fill=ROBOT, width=4)
-        self._disc(draw, episode["waypoint"][step], 0.12, fill=GOAL)
+        if "reckoned" in episode:
+            draw.line(self._pixels(episode["reckoned"][: step + 1]), fill=ATTENTION, width=2)
+        if self._trial.stack == "plain":  # a stack has its own
+            self._disc(draw, episode["waypoint"][step], 0.12, fill=GOAL)
         self._disc(draw, position, robot.radius, fill=ROBOT)
         return np.asarray(picture.reduce(_OVERSAMPLING))
 
@@ -105,12 +117,12 @@ def _framing(played: Played) -> tuple[complex, float]:
     """The middle, and the metres across."""
     episode, layout = played.episode, played.place.rules.layout
     points, margin = np.append(episode["robot"], episode["target"]), 4 * _MARGIN
-    if layout == ARENA:
+    if layout in (ARENA, ROOM):
         points, margin = np.concatenate(played.outlines), _MARGIN
     elif is_crossing(layout):
         points, margin = np.append(points, episode["people"][episode["who"] >= 0]), _MARGIN
     shown = to_xy(points)
-    span = max(np.ptp(shown, axis=0).max() + 2 * margin, _LEAST_SPAN)
+    span = max(np.ptp(shown, axis=0).max() + 2 * margin, _LEAST_SPAN * (layout != ROOM))
     return complex(*(shown.min(axis=0) + shown.max(axis=0)) / 2), span
 
 

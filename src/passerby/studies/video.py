@@ -39,16 +39,16 @@ _FONT = ImageFont.load_default(14)
 
 
 def record(make_policy: PolicyMaker, trial: Trial, episodes: int) -> Iterator[Played]:
-    """A trial's first episodes in order, with their tracks, and their images or attention."""
+    """A trial's first episodes in order, with their tracks, and their images, rays or attention."""
     policy = make_policy(task := trial.task(1))
 
     def snapshot(task: Task) -> dict[str, np.ndarray]:
-        fields = task.host_observation if task.name == "camera" else {}
+        fields = task.host_observation if task.name != "crowd" else {}
         if isinstance(policy, Attentive):
             fields["attention"] = policy.attention(task.observation)
         return fields | tracks(task)
 
-    return play(task, policy, episodes, snapshot)
+    return play(task, trial.stacked(policy, task), episodes, snapshot)
 
 
 def film(make_policy: PolicyMaker, trial: Trial, episodes: int, path: Path) -> list[str]:

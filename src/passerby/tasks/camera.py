@@ -7,15 +7,13 @@ import numpy as np
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.camera import Camera, Resolution
 from passerby.sim.sensors.frame import Frames
-from passerby.sim.sensors.laser import Laser
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.judge import judge, scoring_of
 from passerby.tasks.task import Observation, Task
 
 
 class CameraTask(Task):
-    """It senses `image` [N, H, W, 3] uint8 and, if asked for, `depth` and `labels` [N, H, W] and
-    `scan` [N, beams]."""
+    """It senses `image` [N, H, W, 3] uint8 and, if asked for, `depth` and `labels` [N, H, W]."""
 
     name, time_step, usual_levels = "camera", TIME_STEP, "all"
 
@@ -27,28 +25,20 @@ class CameraTask(Task):
         resolution: Resolution = None,
         depth: bool = False,
         labels: bool = False,
-        laser: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(scene, count, **options)
         self.camera = Camera(self.simulator, resolution, depth, labels)
-        self.laser = Laser(self.simulator) if laser else None
         self.scoring = scoring_of(self.scene)
 
     def _sensed(self) -> Observation:
-        pictures = {name: p for name, p in self.camera.frames._asdict().items() if p.size}
-        return pictures | ({} if self.laser is None else {"scan": self.laser.scan})
+        return {name: each for name, each in self.camera.frames._asdict().items() if each.size}
 
     def _renew_arrays(self) -> None:
-        new = self.simulator.device.empty_like
-        self.camera.frames = Frames(*map(new, self.camera.frames))
-        if self.laser is not None:
-            self.laser.scan = new(self.laser.scan)
+        self.camera.frames = Frames(*map(self.simulator.device.empty_like, self.camera.frames))
 
     def _sense(self, envs: np.ndarray) -> None:
         self.camera.capture(envs)
-        if self.laser is not None:
-            self.laser.measure(envs)
 
     def _judge(self) -> None:
         episodes, robots = self.simulator.episodes, self.simulator.robots

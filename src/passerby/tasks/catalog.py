@@ -9,9 +9,10 @@ from passerby.scenes.catalog import Source, load_scene
 from passerby.scenes.scene import Scene
 from passerby.tasks.camera import CameraTask
 from passerby.tasks.crowd import USUAL_ROBOT, CrowdTask
+from passerby.tasks.lidar import LidarTask
 from passerby.tasks.task import Task
 
-TASKS: dict[str, type[Task]] = {"camera": CameraTask, "crowd": CrowdTask}
+TASKS: dict[str, type[Task]] = {"camera": CameraTask, "lidar": LidarTask, "crowd": CrowdTask}
 
 
 def scene_for_task(

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from passerby.core.crowd_settings import BETA, ETA
 from passerby.core.errors import require_between
-from passerby.scenes.rules import ARENA, CROSSING, Rules, has_paths
+from passerby.scenes.rules import ARENA, CROSSING, Rules, has_floor, has_paths
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.surroundings import Lookout, Surroundings
 from passerby.tasks import crowd_judge
@@ -47,7 +47,7 @@ class CrowdTask(Task):
         most = max(people[lowest : highest + 1].max() for people, (lowest, highest) in crowds)
         self._lookout = Lookout(self.simulator, max(int(most), 1))
         layouts = [place.rules.layout for place in self.scene.places]
-        self._has_walls = any(layout == ARENA or has_paths(layout) for layout in layouts)
+        self._has_walls = any(layout == ARENA or has_floor(layout) for layout in layouts)
 
     def commands(self, actions: ArrayLike) -> np.ndarray:
         """A diagonal command is cut to the robot's top speed."""

@@ -22,6 +22,7 @@ from passerby.tasks.camera import CameraTask
 from passerby.tasks.catalog import scene_for_task
 from passerby.tasks.crowd import CrowdTask
 from passerby.tasks.judge import COLLIDED, SUCCEEDED, Outcome
+from passerby.tasks.lidar import LidarTask
 from passerby.tasks.task import Observation, Task
 
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": round(1 / CameraTask.time_step)}
@@ -94,10 +95,8 @@ class TaskVectorEnv(VectorEnv):
     def step(
         self, actions: Any
     ) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        is_quiet = np.shape(actions) == (self.num_envs, 3) and self.single_action_space.shape == (
-            4,
-        )
-        if np.shape(actions) != self.action_space.shape and not is_quiet:
+        is_command = np.shape(actions) == (self.num_envs, 3) and self.single_action_space.shape
+        if np.shape(actions) != self.action_space.shape and not is_command:
             raise InputError(
                 f"expected one action of {self.single_action_space} per environment; got shape "
                 f"{np.shape(actions)}. The keyword `continuous` chooses between the two kinds"
@@ -131,6 +130,10 @@ class CameraVectorEnv(TaskVectorEnv):
 class CrowdVectorEnv(TaskVectorEnv):
     task_type, usually_continuous = CrowdTask, True
     metadata = CameraVectorEnv.metadata | {"render_modes": []}
+
+
+class LidarVectorEnv(TaskVectorEnv):
+    task_type, usually_continuous, metadata = LidarTask, True, CrowdVectorEnv.metadata
 
 
 class TaskEnv(gymnasium.Env):
@@ -171,6 +174,10 @@ class CrowdEnv(TaskEnv):
     batch_type = CrowdVectorEnv
 
 
+class LidarEnv(TaskEnv):
+    batch_type = LidarVectorEnv
+
+
 def _first(observation: Observation) -> Observation:
     return {name: array[0] for name, array in observation.items()}
 
@@ -182,18 +189,24 @@ def _plain(info: dict[str, np.ndarray]) -> dict[str, Any]:
 def _action_space(task: Task, continuous: bool) -> spaces.Space:
     if not continuous:
         return spaces.Discrete(len(task.robot.moves) * (1 + task.beep))
+    if isinstance(task, LidarTask):
+        highest = task.robot.limits[::2]
+        return spaces.Box(highest * np.float32([0, -1]), highest)
     lowest = -task.largest_command
     lowest[3:] = 0
     return spaces.Box(lowest, task.largest_command)
 
 
 def _observation_space(task: Task) -> spaces.Dict:
-    speed = task.robot.limits * np.float32(1 + 1e-5)
+    laser, reckons = task.robot.laser, task.simulator.body.reckons
+    speed: Any = _FARTHEST if reckons else task.robot.limits * np.float32(1 + 1e-5)
     bounds = {
         "image": (0, 255),
         "depth": (0, FAR),
         "labels": (0, len(Label) - 1),
-        "scan": (0, task.robot.laser.max_range if task.robot.laser else 0),
+        "scan": (0, laser.max_range if laser else 0),
+        "rays": (0, laser.ray_range if laser else 0),
+        **dict.fromkeys(("odometry", "destination"), (-1e3 * _FARTHEST, 1e3 * _FARTHEST)),
         **dict.fromkeys(("goal", "people", "walls"), (-_FARTHEST, _FARTHEST)),
         **dict.fromkeys(("people_mask", "walls_mask"), (0, 1)),
         "velocity": (-speed, speed),

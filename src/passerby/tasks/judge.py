@@ -37,6 +37,8 @@ SCORING = record(
     time_limit=np.int64,  # steps
     path_allowance=np.float64,  # the limit is at least this many times the shortest path's steps
     goal_radius=np.float64,
+    gain_reward=np.float64,  # per metre gained on the shortest path, in a step that ends nothing
+    no_gain_reward=np.float64,  # for such a step that gains none
 )
 _STRICT = (100.0, -25.0, 0.1, -0.05, True, 900, 3.0)
 _LENIENT = (100.0, 0.0, 0.0, 0.0, False, 300, 3.0)
@@ -54,7 +56,8 @@ class Limits(NamedTuple):
 def scoring_of(scene: Scene) -> np.ndarray:
     """SCORING for each place."""
     rules = [place.rules for place in scene.places]
-    return np.array([(*(_STRICT if r.strict else _LENIENT), r.goal_radius) for r in rules], SCORING)
+    rows = [(*(_STRICT if r.strict else _LENIENT), r.goal_radius, 0, 0) for r in rules]
+    return np.array(rows, SCORING)
 
 
 SCORE = record(
@@ -121,8 +124,11 @@ def _score_step(
     elif distance < scoring.goal_radius and episode.remaining < 2 * scoring.goal_radius:
         # The second test keeps a goal from being reached through a wall.
         end_episode(score, Outcome.SUCCESS.value, scoring.goal_reward, limits)
-    elif episode.steps >= score.time_limit:
-        end_episode(score, Outcome.TIMEOUT.value, 0.0, limits)
+    else:
+        gains = score.progress > 0
+        score.reward += scoring.gain_reward * score.progress if gains else scoring.no_gain_reward
+        if episode.steps >= score.time_limit:
+            end_episode(score, Outcome.TIMEOUT.value, 0.0, limits)
 
 
 @scalar

@@ -7,7 +7,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from passerby.core.errors import InputError
-from passerby.tasks.gym import CameraVectorEnv, CrowdVectorEnv, TaskVectorEnv
+from passerby.tasks.gym import CameraVectorEnv, CrowdVectorEnv, LidarVectorEnv, TaskVectorEnv
 from passerby.tasks.task import Observation
 
 
@@ -89,3 +89,7 @@ class CameraVecEnv(TaskVecEnv):
 
 class CrowdVecEnv(TaskVecEnv):
     batch_type = CrowdVectorEnv
+
+
+class LidarVecEnv(TaskVecEnv):
+    batch_type = LidarVectorEnv

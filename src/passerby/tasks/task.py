@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from passerby.core.crowd_settings import HALF_CIRCLE
 from passerby.core.errors import InputError, require_between, require_choice, require_whole
+from passerby.core.odometry import faults_of
 from passerby.core.seeding import SPLITS, derive_seed, hashed_uniform
 from passerby.core.settings import MAX_SEED
 from passerby.scenes.scene import Levels, Scene
+from passerby.sim.sensors.laser import Laser
 from passerby.sim.simulator import Simulator
 from passerby.sim.state import Manner, World
 from passerby.sim.step import ORDER, RESET, STEP, WAIT, Readings
@@ -36,14 +38,15 @@ class Task(ABC):
     """A batch of episodes. Nothing resets by itself, so a final observation is never lost.
 
     `observation` holds `goal` [N, 2] (metres forward and left), `velocity` [N, 3] (forward,
-    sideways, turn) and the task's own sensors. `reset` and `step` overwrite its arrays in place, or
-    without `reuse_arrays` make new ones. They are on the `device`; all else is on the host.
+    sideways, turn), the task's own sensors, with `laser` a `scan` [N, beams], and with `odometry`
+    the rest of the `Readings`. `reset` and `step` overwrite its arrays in place, or without
+    `reuse_arrays` make new ones. They are on the `device`; all else is on the host.
     """
 
     name: str
     time_step: float
     usual_levels: Levels
-    sees_bodies = True
+    sees_bodies, needs_laser = True, False
     scoring: np.ndarray
     """SCORING for each place."""
 
@@ -58,20 +61,27 @@ class Task(ABC):
         invisible: bool = False,
         beep: bool = False,
         beep_angle: float = HALF_CIRCLE,
+        laser: bool = False,
+        odometry: str | None = None,
+        route: float | None = None,
         split: str = "train",
         seed: int = 0,
         device: str = "cpu",
         reuse_arrays: bool = True,
     ) -> None:
         """Without `curriculum`, episodes take the levels of a range in turn. `beep_angle` is in
-        degrees."""
+        degrees. `odometry` names its faults, and `route` is the metres to each goal."""
         require_choice("split", split, SPLITS)
         require_between("the beep's angle", beep_angle, 0, 360)
         self.scene = scene = self._adapted(scene.for_split(split))
         self.robot, self.count, self.split, self.beep = scene.robot, count, split, beep
         self.level_ranges = scene.level_ranges(self.usual_levels if level is None else level)
-        manner = Manner(self.time_step, not invisible, math.radians(beep_angle), self.sees_bodies)
-        self.simulator = Simulator(scene, count, people, device, manner)
+        faults = None if odometry is None else faults_of(odometry)
+        meeting = not invisible, math.radians(beep_angle), self.sees_bodies or laser
+        manner = Manner(self.time_step, *meeting, faults)
+        self.simulator = Simulator(scene, count, people, device, manner, route)
+        self.laser = Laser(self.simulator) if laser or self.needs_laser else None
+        self._shows_scan = laser
         speeds = float(self.robot.max_speed), float(self.robot.max_turn_rate)
         self.limits = Limits(*speeds, int(self.level_ranges.min()), int(self.level_ranges.max()))
         self._members = np.array([(member.start, len(member)) for member in scene.members])
@@ -102,7 +112,9 @@ class Task(ABC):
 
     @property
     def observation(self) -> Observation:
-        return self._sensed() | self.simulator.readings._asdict()
+        readings = self.simulator.readings._asdict()
+        scan = {"scan": self.laser.scan} if self.laser and self._shows_scan else {}
+        return self._sensed() | scan | {name: each for name, each in readings.items() if each.size}
 
     @property
     def host_observation(self) -> Observation:
@@ -212,10 +224,14 @@ class Task(ABC):
         simulator = self.simulator
         if not self.reuse_arrays:  # sensing into new arrays is quicker than copying the old
             simulator.readings = Readings(*map(simulator.device.empty_like, simulator.readings))
+            if self.laser is not None:
+                self.laser.scan = simulator.device.empty_like(self.laser.scan)
             self._renew_arrays()
             changed = np.arange(self.count)
         simulator.advance(self.orders)
         self._judge()
+        if self.laser is not None:
+            self.laser.measure(changed)
         self._sense(changed)
 
     def _fields(self, world: World) -> dict[str, np.ndarray]:

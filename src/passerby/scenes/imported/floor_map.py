@@ -28,7 +28,7 @@ def plan_from_map(name: str, grid: OccupancyGrid, radius: float) -> Plan:
         raise NoRoomError(name, radius, _MEND) from error
     if not is_roomy(find_walkable(floor, radius, floor.bounds)):
         raise NoRoomError(name, radius, _MEND)
-    plan = Plan(name, floor, GUIDED, origin=origin)
+    plan = Plan(name, floor, GUIDED, origin=origin, grid=grid)
     far_corner = complex(*floor.bounds[2:]) + 1 + 1j
     surfaces = [
         shapes.sheet(0, far_corner, 0.0, 1.2, materials.LINO),

@@ -8,6 +8,7 @@ import numpy as np
 from passerby.core.errors import InputError
 from passerby.core.jit import Record, inlined, scalar
 from passerby.core.plane import bearing, cross, direction, length
+from passerby.core.scans import Beams
 from passerby.core.seeding import hashed_share
 from passerby.scenes.assets import INSTANCE, Assets
 from passerby.scenes.model import Label
@@ -20,12 +21,12 @@ _NOISE_DRAWS = 2**48  # counters of `episode.look`
 
 
 class Fan(NamedTuple):
-    offset: complex  # from the robot's centre, in its frame
-    z: float
-    first_angle: float  # from the robot's heading
+    offset: complex  # this and the next four are the `Beams`
+    first_angle: float
     spacing: float
     min_range: float
     max_range: float
+    z: float
     directions: np.ndarray  # [beams] complex, in the first beam's frame
 
 
@@ -42,15 +43,8 @@ class Laser:
         if (spec := robot.laser) is None:
             raise InputError(f"robot {robot.name} has no laser; give it one in a robot file")
         device, meshes = simulator.device, most_meshes(simulator)
-        fan = Fan(
-            offset=complex(spec.x, spec.y),
-            z=float(spec.z),
-            first_angle=float(spec.yaw + spec.angles[0]),
-            spacing=spec.spacing,
-            min_range=float(spec.min_range),
-            max_range=float(spec.max_range),
-            directions=np.exp(1j * spec.spacing * np.arange(spec.beams)),
-        )
+        self.spec, self.beams = spec, Beams.of(spec)
+        fan = Fan(*self.beams, float(spec.z), np.exp(1j * spec.spacing * np.arange(spec.beams)))
         self._fan, self.scan = (
             device.put(fan),
             device.put(np.zeros((simulator.count, spec.beams), np.float32)),

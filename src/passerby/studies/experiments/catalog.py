@@ -1,5 +1,5 @@
 """Every study, by name."""
 
-from passerby.studies.experiments import l2b, navdreams
+from passerby.studies.experiments import covy, l2b, navdreams
 
-STUDIES = navdreams.STUDIES | l2b.STUDIES
+STUDIES = navdreams.STUDIES | l2b.STUDIES | covy.STUDIES

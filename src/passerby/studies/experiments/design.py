@@ -13,6 +13,7 @@ class Test(NamedTuple):
 
     scene: str
     level: int | None = None  # by default the scene's test level
+    odometry: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Entry:
     """Of the budget, beside the other runs'. For runs of equal steps, their relative cost."""
     tests: Mapping[str, Test] | None = None
     """By column. By default a policy is tested in its own scene, which names the column."""
+    stacks: Mapping[str, str] = field(default_factory=dict)
+    """Further rows, in which the same policy is tested under a navigation stack."""
 
     @property
     def columns(self) -> Mapping[str, Test]:
@@ -54,6 +57,19 @@ class Claim(NamedTuple):
     floor: float = -inf  # rows that both score less say nothing
 
 
+class Curve(NamedTuple):
+    """A logged number to plot against the steps."""
+
+    key: str
+    heading: str
+    note: str
+
+
+LEVELS = Curve(
+    "level", "Curriculum level", "PPO's level rises after a success and falls after a failure."
+)
+
+
 @dataclass(frozen=True)
 class Study:
     title: str
@@ -66,6 +82,7 @@ class Study:
     """Run once and first, for the entries to build on."""
     measures: tuple[str, ...] = ()
     """Keys of `eval` to tabulate beside success."""
+    curve: Curve = LEVELS
     equal_steps: bool = False
     """Whether the first run in each scene is timed, and the others get as many steps as it took.
     Otherwise all are timed."""

@@ -1,6 +1,7 @@
 """A finished study's results and its report."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,9 +9,9 @@ import numpy as np
 
 from passerby.store.run import Run
 from passerby.store.versions import write_document
-from passerby.studies.curves import Metrics, plot_dream_errors, plot_levels
+from passerby.studies.curves import Metrics, plot_dream_errors, plot_learning
 from passerby.studies.dream_error import headline
-from passerby.studies.experiments.design import Entry, Study
+from passerby.studies.experiments.design import Curve, Entry, Study
 from passerby.studies.experiments.findings import Scores, judged, summary
 from passerby.studies.pages import png_url, write_page
 
@@ -29,9 +30,13 @@ def conclude(
 ) -> dict[str, Any]:
     """Write results.json and report.html, and return the former."""
     seeded = [each for each in finished if each.seed is not None]
-    scores = {"success": _scores(seeded)} | {
-        name: _measured(seeded, name) for name in study.measures
-    }
+    tested = seeded + [
+        each._replace(entry=replace(each.entry, row=row), results={"policies": summaries})
+        for each in seeded
+        for row, summaries in each.results.get("stacks", {}).items()
+    ]
+    scores = {"success": _scores(tested)}
+    scores |= {name: _measured(tested, name) for name in study.measures}
     tables = {
         measure: {
             row: {name: summary(values) for name, values in cells.items()}
@@ -66,7 +71,7 @@ def conclude(
         episodes=asked["episodes"],
         are_rates="policies" in seeded[0].results,
         columns=list(dict.fromkeys(name for cells in scores["success"].values() for name in cells)),
-        figures=_figures(seeded),
+        figures=_figures(seeded, study.curve),
         **results,
     )
     return results
@@ -106,7 +111,7 @@ def _measured(seeded: list[Finished], measure: str) -> Scores:
     }
 
 
-def _figures(seeded: list[Finished]) -> list[tuple[str, str, str]]:
+def _figures(seeded: list[Finished], curve: Curve) -> list[tuple[str, str, str]]:
     """Headings, notes and pictures."""
     if "dreams" in seeded[0].results:
         rows = dict.fromkeys(each.entry.row for each in seeded)
@@ -120,11 +125,11 @@ def _figures(seeded: list[Finished]) -> list[tuple[str, str, str]]:
     levels: dict[str, dict[str, list[Metrics]]] = defaultdict(lambda: defaultdict(list))
     for entry, _, run, _ in seeded:
         if run.metrics.exists() and (
-            logged := [row for row in run.read_metrics() if "level" in row]
+            logged := [row for row in run.read_metrics() if curve.key in row]
         ):
             levels[entry.scene][entry.row].append(logged)
-    note = "PPO's level rises after a success and falls after a failure. Bands span the seeds."
-    return [("Curriculum level", note, png_url(plot_levels(levels)))] if levels else []
+    note = f"{curve.note} Bands span the seeds."
+    return [(curve.heading, note, png_url(plot_learning(levels, curve.key)))] if levels else []
 
 
 def _mean_errors(seeds: list[dict[str, Any]]) -> dict[str, Any]:
