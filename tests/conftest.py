@@ -4,11 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from PIL import Image
 
 from passerby.cli.main import main
 from passerby.scenes.catalog import load_scene
+
+os.environ["ROS_LOCALHOST_ONLY"] = "1"  # no test may reach a robot, or any other machine
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -89,18 +92,38 @@ def refused(capsys):
 
 
 @pytest.fixture(scope="session")
-def trained_run(tmp_path_factory):
-    """A finished, barely trained wm-ppo run. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("runs") / "run"
-    options = ["--steps", "3000", "--ppo.envs", "16", "--episodes", "2", "--out", str(folder)]
-    assert main(["train", "wm-ppo", *options]) == 0
-    return folder
+def made_once(tmp_path_factory):
+    """Run a command that writes --out, once for all workers."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def make(name, *arguments):
+        with FileLock(folder / f"{name}.lock"):
+            if not (out := folder / name).exists():
+                assert main([*map(str, arguments), "--out", str(out)]) == 0
+        return out
+
+    return make
 
 
 @pytest.fixture(scope="session")
-def laser_run(tmp_path_factory):
+def trained_run(made_once):
+    """A finished, barely trained wm-ppo run. Copy it before changing it."""
+    return made_once("run", "train", "wm-ppo", "--steps", 3000, "--ppo.envs", 16, "--episodes", 2)
+
+
+@pytest.fixture(scope="session")
+def laser_run(made_once):
     """A ddpg run that mostly gets round the cylinders."""
-    folder = tmp_path_factory.mktemp("runs") / "laser"
-    options = ["--steps", "200000", "--episodes", "1", "--out", str(folder)]
-    assert main(["train", "ddpg", *options]) == 0
-    return folder
+    options = "--steps", 200_000, "--off-policy.envs", 64, "--episodes", 1
+    return made_once("laser", "train", "ddpg", *options)
+
+
+@pytest.fixture(scope="session")
+def laser_file(made_once, laser_run):
+    return made_once("laser.onnx", "export", laser_run)
+
+
+@pytest.fixture(scope="session")
+def camera_file(made_once, trained_run):
+    return made_once("camera.onnx", "export", trained_run)

@@ -8,6 +8,8 @@ from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from passerby.formats.ros_messages import build, point, turned
+
 FORMATS = "ros1", "sqlite", "mcap"
 EPOCH = 1_700_000_000
 
@@ -94,7 +96,7 @@ class Recording:
                 writer.write(
                     topics[topic],
                     EPOCH * 10**9 + round(time * 1e9),
-                    pack(_build(types, kind, values), kind),
+                    pack(build(types, kind, values), kind),
                 )
         return path
 
@@ -102,26 +104,3 @@ class Recording:
 def header(time, frame):
     seconds, nanoseconds = divmod(EPOCH * 10**9 + round(time * 1e9), 10**9)
     return {"stamp": {"sec": seconds, "nanosec": nanoseconds}, "frame_id": frame}
-
-
-def point(position):
-    return {"x": position.real, "y": position.imag}
-
-
-def turned(yaw):
-    return {"z": np.sin(yaw / 2), "w": np.cos(yaw / 2)}
-
-
-def _build(types, kind, values):
-    fields = {}
-    for name, (node, details) in types.fielddefs[kind][1]:
-        value = values.get(name.lower())
-        if node.name == "NAME":
-            fields[name] = _build(types, details, value or {})
-        elif node.name == "BASE":
-            fields[name] = value if value is not None else "" if details[0] == "string" else 0
-        elif details[0][0].name == "NAME":
-            fields[name] = [_build(types, details[0][1], each) for each in value]
-        else:
-            fields[name] = np.zeros(details[1]) if value is None else value
-    return types.types[kind](**fields)

@@ -8,6 +8,7 @@ import torch
 import passerby
 from passerby.apps.learn import learned
 from passerby.apps.request import Request
+from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.presets import PRESETS
 from passerby.core.recipes import resolve
 from passerby.core.settings import Budget
@@ -45,17 +46,13 @@ def test_the_density_of_squashed_actions_integrates_to_one():
 
 
 def test_mirroring_a_state_is_seeing_a_mirrored_world():
-    settings = resolve("sac", "small", {"off_policy": {"frames": 2}})["off_policy"]
-    agent, states = LaserAgent(PRESETS["covy"], settings, True), []
-    for sign in (1, -1):
-        torch.manual_seed(0)
-        memory = agent.new_memory(1)
-        for _ in range(2):
-            rays = 3 * torch.rand(1, 10)
-            seen = {"rays": rays if sign > 0 else rays.flip(1), "goal": torch.tensor([[1.0, sign]])}
-            (state,) = agent.perceive(seen | {"velocity": torch.tensor([[0.1, 0, sign]])}, memory)
-        states.append(state)
-    assert torch.equal(agent.mirrored(states[0]), states[1])
+    agent, rays = LaserAgent(PRESETS["covy"], OffPolicySettings(), True), 3 * torch.rand(1, 10)
+
+    def state(rays, left):
+        vectors = {"goal": torch.tensor([[1.0, left]]), "velocity": torch.tensor([[0.1, 0, left]])}
+        return agent.perceive({"rays": rays} | vectors, {})[0]
+
+    assert torch.equal(agent.mirrored(state(rays, 1)), state(rays.flip(1), -1))
 
 
 def test_the_papers_networks():
@@ -72,7 +69,7 @@ def test_the_papers_networks():
 
 @pytest.mark.parametrize("method", ["sac", "ddpg"])
 def test_an_interrupted_run_ends_as_an_unbroken_one(method, tmp_path, monkeypatch):
-    settings = {"off_policy": {"envs": 4, "replay": 300, "batch": 16, "width": 16, "frames": 2}}
+    settings = {"off_policy": {"envs": 4, "replay": 300, "batch": 16, "width": 16}}
     request = Request(method=method, budget=Budget(steps=1024), settings=settings)
     with learned(request, tmp_path / "whole", False):
         pass

@@ -13,7 +13,7 @@ from passerby import InputError
 from passerby.cli.main import main
 from passerby.store.checkpoint import load_checkpoint
 from passerby.store.run import Run
-from passerby.studies.video import write_video
+from passerby.studies.encoding import write_video
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 

@@ -15,6 +15,7 @@ from passerby.rollout.evaluate import MAX_EPISODES
 from passerby.studies import video
 from passerby.studies.curves import plot_dream_errors
 from passerby.studies.dream_error import dream_errors, headline
+from passerby.studies.encoding import write_video
 
 _MOST_FRAMES = 80  # of context, or of dream: simulated episodes are cut at twice that
 
@@ -53,6 +54,6 @@ def dream(
     usable = (episode for episode in unseen if len(episode["image"]) > context)
     shown = list(islice(usable, filmed))
     errors = dream_errors(model, chain(shown, usable), context, length)
-    video.write_video(out, (f for each in shown for f in video.dream_frames(model, each, context)))
+    write_video(out, (f for each in shown for f in video.dream_frames(model, each, context)))
     write_bytes(plot, plot_dream_errors({config.world_model.architecture: errors}))
     return {"out": str(out), "plot": str(plot)} | headline(errors) | {"curves": errors}

@@ -15,6 +15,7 @@ from passerby.core.settings import SceneOptions
 from passerby.formats.bag import is_bag, open_bag
 from passerby.formats.pedestrians import read_pedestrians
 from passerby.formats.robot_file import find_robot, is_robot_file, read_robot
+from passerby.robot.policy_file import PolicyFile, is_policy_file
 from passerby.scenes.assemble import assemble
 from passerby.scenes.ground import CELL
 from passerby.scenes.imported.files import find_file, is_mesh, is_recording, read_grid, require_use
@@ -33,6 +34,10 @@ def inspect(path: Path, preview: Path | None, robot: str | None, options: SceneO
         raise InputError(f"{path} does not exist; check the path")
     if Run(path).config.exists():
         raise InputError(f"{path} is a run; open its report.html, or give it to `passerby eval`")
+    if is_policy_file(path) and preview is None:
+        file = PolicyFile(path)
+        inputs = {name: list(blank.shape) for name, blank in file.blanks.items()}
+        return {"kind": "policy", **asdict(file.card), "inputs": inputs}
     if not ((path / MANIFEST).exists() or is_bag(path) or is_robot_file(path)):
         return _inspect_scene(find_file(path), preview, find_robot(robot or Plan.robot), options)
     if preview is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from passerby.apps.policies import BASELINES, find_run
 from passerby.core.errors import InputError
 from passerby.core.presets import PRESETS
 from passerby.core.robot import Robot
+from passerby.core.settings import RunConfig
+from passerby.robot.policy_file import Card, PolicyFile, is_policy_file
+from passerby.rollout.exported import ExportedPolicy
 from passerby.rollout.heuristics import Straight
 from passerby.rollout.policy import Policy
 from passerby.tasks.task import Observation
@@ -18,10 +21,10 @@ from passerby.tasks.task import Observation
 class LoadedPolicy:
     """Acts on one observation, or on a batch from a vector environment."""
 
-    def __init__(self, policy: Policy, robot: Robot, task: str) -> None:
+    def __init__(self, policy: Policy, robot: Robot, task: str, is_discrete: bool = False) -> None:
         self.robot = robot
         """The robot that the policy is for."""
-        self._policy, self._task = policy, task
+        self._policy, self._task, self._is_discrete = policy, task, is_discrete
         self._starting: np.ndarray | None = None
 
     def reset(self, where: Any = None) -> None:
@@ -51,14 +54,17 @@ class LoadedPolicy:
             actions = self.robot.moves[actions]
         if self._task == "lidar" and not actions[:, 1].any():
             actions = actions[:, ::2]
+        if self._is_discrete and actions.ndim == 2:
+            actions = abs(actions[:, None] - self.robot.moves).sum(axis=2).argmin(axis=1)
         if not is_single:
             return actions
         return int(actions[0]) if actions.ndim == 1 else actions[0]
 
 
 def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
-    """Load a run folder or a baseline. All but `straight` see the true state, so they need
-    the passerby `env` that they will act in; `straight` takes its robot from it, if given."""
+    """Load a run folder, an ONNX file or a baseline. All baselines but `straight` see the true
+    state, so they need the passerby `env` that they will act in; it takes its robot
+    from `env`, if given."""
     task = None if env is None else env.unwrapped.task
     if isinstance(policy, str) and policy in BASELINES:
         if task is not None:
@@ -67,11 +73,16 @@ def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
             return LoadedPolicy(Straight(PRESETS["classic"]), PRESETS["classic"], "")
         raise InputError(f"{policy} sees the true state; call load({policy!r}, env=your_env)")
 
-    from passerby.apps.runs import read_config, trained_agent
-    from passerby.rollout.learned import LearnedPolicy
+    config: Card | RunConfig
+    if is_policy_file(policy):
+        file = PolicyFile(Path(policy))
+        config, actor = file.card, cast(Policy, ExportedPolicy(file))
+    else:
+        from passerby.apps.runs import read_config, trained_agent
+        from passerby.rollout.learned import LearnedPolicy
 
-    run = find_run(policy)
-    config = read_config(run)
+        config = read_config(run := find_run(policy))
+        actor = LearnedPolicy(trained_agent(run, config))
     if task is not None and not config.robot.is_like(task.robot):
         raise InputError(f"{policy} drives robot {config.robot.name}; make the env with that robot")
     if task is not None and (
@@ -79,7 +90,9 @@ def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
     ):
         beep = ", with beep=True" * (config.method == "l2b")
         raise InputError(f"{policy} needs an env of task {config.task}{beep}; make it so")
-    return LoadedPolicy(LearnedPolicy(trained_agent(run, config)), config.robot, config.task)
+    return LoadedPolicy(
+        actor, config.robot, config.task, isinstance(config, Card) and config.is_discrete
+    )
 
 
 def _shapes(task: str, robot: Robot, observation: Observation) -> dict[str, tuple[int, ...]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from passerby.core.errors import InputError, require_between
-from passerby.core.files import require_new_file, write_text
+from passerby.core.files import write_text
 from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
 from passerby.core.pose import Pose
 from passerby.core.progress import progress_bar
@@ -21,7 +21,6 @@ from passerby.formats.bag_scans import read_scans
 from passerby.formats.carmen import read_carmen
 from passerby.formats.ros_map import read_navigable_map, write_map
 from passerby.formats.scan_log import ScanLog
-from passerby.formats.yaml_file import SUFFIXES
 
 Numbers = tuple[float, float, float]
 
@@ -95,11 +94,6 @@ def localize(
         "covariance": amcl.covariance.tolist(),
         "poses": table[:, :4].tolist(),
     }
-
-
-def require_new_map(out: Path) -> None:
-    require_new_file("--out", out, SUFFIXES)
-    require_new_file("the map's image", out.with_suffix(".png"), (".png",))
 
 
 def make_map(log: ScanLog, resolution: float, out: Path) -> dict[str, Any]:

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from passerby.apps.scene_copies import own_scene
 from passerby.core.errors import InputError
+from passerby.core.robot import Robot
 from passerby.core.settings import RunConfig, SceneOptions
 from passerby.formats.robot_file import find_robot
+from passerby.robot.policy_file import PolicyFile, is_policy_file
 from passerby.rollout.evaluate import PolicyMaker, Trial
+from passerby.rollout.exported import ExportedPolicy
 from passerby.rollout.heuristics import Explorer, Straight
 from passerby.rollout.orca import Orca
 from passerby.rollout.planner import Planner
@@ -35,7 +38,9 @@ def open_policy(
     split: str,
     task: str | None = None,
 ) -> tuple[PolicyMaker, Trial]:
-    """A baseline or a run folder's policy, and where to play it: by default as it was trained."""
+    """A baseline, a run folder or an ONNX file, and where to play it: by default as trained."""
+    if is_policy_file(name):
+        return _open_file(name, scene, robot, options, split, task)
     if name not in BASELINES:
         return _open_run(find_run(name), scene, robot, options, split, task)
     task = task or ("crowd" if name == "orca" else "camera")
@@ -47,8 +52,8 @@ def open_policy(
 def find_run(name: str | Path) -> Run:
     if not Path(name).is_dir():
         raise InputError(
-            f"{name} is neither a run folder nor a baseline ({', '.join(BASELINES)}); "
-            "check the path"
+            f"{name} is not a run folder; check the path. A policy may also be an .onnx file, or "
+            f"a baseline ({', '.join(BASELINES)})"
         )
     return Run(Path(name))
 
@@ -62,11 +67,7 @@ def scene_for_run(
     split: str,
 ) -> Scene:
     """The scene asked for, or the run's own, with the run's robot and realism."""
-    if robot is not None and not config.robot.is_like(find_robot(robot)):
-        raise InputError(
-            f"{run.folder} was trained for robot {config.robot.name} and keeps it; "
-            f"leave out --robot, or train with --robot {robot}"
-        )
+    _require_own_robot(run.folder, config.robot, robot)
     merged = with_own_options(options, config)
     if scene is not None:
         return load_scene(scene, config.robot, replace(options, realism=merged.realism), split)
@@ -95,8 +96,7 @@ def _open_run(
     from passerby.rollout.learned import policy_of
 
     config = read_config(run)
-    if task not in (None, config.task):
-        raise InputError(f"{run.folder} was trained for task {config.task}; leave out --task")
+    _require_own_task(run.folder, config.task, task)
     agent, place = (
         trained_agent(run, config),
         scene_for_run(run, config, scene, robot, options, split),
@@ -106,6 +106,47 @@ def _open_run(
         require_device(task.simulator.device.name)
         return policy_of(agent.to(task.simulator.device.name))
 
-    trial = Trial.of_run(config, place, split=split)
-    is_recorded = any(each.rules.layout == REPLAY for each in place.places)
-    return make, replace(trial, people=None) if is_recorded else trial
+    return make, _fitted(Trial.of_run(config, place, split=split))
+
+
+def _open_file(
+    name: str,
+    scene: str | None,
+    robot: str | None,
+    options: SceneOptions,
+    split: str,
+    task: str | None,
+) -> tuple[PolicyMaker, Trial]:
+    card = (file := PolicyFile(Path(name))).card
+    _require_own_task(name, card.task, task)
+    _require_own_robot(name, card.robot, robot)
+    if (scene := scene or card.scene) is None:
+        raise InputError(f"{name} was trained in a file that it does not hold; give --scene")
+    options = replace(options, realism=f"{card.realism},{options.realism}")
+
+    def make(task: Task) -> Policy:
+        if task.simulator.device.name != "cpu":
+            raise InputError("an ONNX policy runs on the CPU; leave out --device")
+        return ExportedPolicy(file)
+
+    place = load_scene(scene, card.robot, options, split)
+    return make, _fitted(Trial(place, split=split, task_name=card.task, **card.terms))
+
+
+def _fitted(trial: Trial) -> Trial:
+    """Without the run's number of people, in a scene that has its own or no room for any."""
+    is_recorded = any(each.rules.layout == REPLAY for each in trial.scene.places)
+    return replace(trial, people=None) if is_recorded or not trial.scene.max_people else trial
+
+
+def _require_own_task(policy: str | Path, own: str, asked: str | None) -> None:
+    if asked not in (None, own):
+        raise InputError(f"{policy} was trained for task {own}; leave out --task")
+
+
+def _require_own_robot(policy: str | Path, own: Robot, asked: str | None) -> None:
+    if asked is not None and not own.is_like(find_robot(asked)):
+        raise InputError(
+            f"{policy} was trained for robot {own.name} and keeps it; "
+            f"leave out --robot, or train with --robot {asked}"
+        )

@@ -14,8 +14,8 @@ class Inspect(SceneCommand):
     """Say what passerby reads in a file or folder."""
 
     file: Positional[Path]
-    """A ROS map, a floor-plan image, a mesh, a robot file, recorded pedestrians, a ROS bag or
-    a folder of episodes."""
+    """A ROS map, a floor-plan image, a mesh, a robot file, recorded pedestrians, a ROS bag, a
+    folder of episodes or an .onnx policy."""
     preview: Path | None = None
     """A new .png file for a picture of a scene's walls, walkable area and camera views."""
 

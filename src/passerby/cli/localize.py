@@ -65,8 +65,9 @@ class Map(LogCommand):
     """Metres per cell."""
 
     def run(self) -> dict[str, Any]:
-        from passerby.apps.localize import make_map, read_log, require_new_map
+        from passerby.apps.localize import make_map, read_log
+        from passerby.formats.ros_map import require_new_map
 
-        require_new_map(self.out)
+        require_new_map("--out", self.out)
         log = read_log(self.recording, self.scan_topic, self.odometry_topic)
         return make_map(log, self.resolution, self.out)

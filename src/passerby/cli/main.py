@@ -13,12 +13,15 @@ from passerby.cli.bench import Bench
 from passerby.cli.collect import Collect
 from passerby.cli.compare import Compare
 from passerby.cli.dream import Dream
+from passerby.cli.drive import Drive
 from passerby.cli.eval import Eval
+from passerby.cli.export import Export
 from passerby.cli.importing import Import
 from passerby.cli.inspect import Inspect
 from passerby.cli.localize import Localize, Map
 from passerby.cli.play import Play
 from passerby.cli.scenes import Scenes
+from passerby.cli.serve import Serve
 from passerby.cli.study import Study
 from passerby.cli.train import Train
 from passerby.cli.watch import Watch
@@ -36,6 +39,9 @@ _COMMANDS: dict[str, Any] = {
     "play": Play,
     "localize": Localize,
     "map": Map,
+    "export": Export,
+    "drive": Drive,
+    "serve": Serve,
     "study": Study,
     "compare": Compare,
     "bench": Bench,

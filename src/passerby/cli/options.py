@@ -35,7 +35,7 @@ class SceneCommand(SceneOptions, Command):
 @dataclass(frozen=True, kw_only=True)
 class PolicyCommand(SceneCommand):
     policy: Positional[str]
-    """A run folder, or a baseline: straight, planner, explorer or orca."""
+    """A run folder, an .onnx file, or a baseline: straight, planner, explorer or orca."""
     task: TaskName | None = None
     """What the robot senses and must do. Default: the policy's own, which for orca is crowd and
     for the other baselines camera."""

@@ -41,7 +41,7 @@ class OccupancyGrid:
 
     def trimmed(self, margin: float, resolution: float) -> "OccupancyGrid":
         """What is known, within `margin` metres of unknown, in cells of about `resolution` unless
-        its own are larger. A merged cell is occupied if any part is, and free if most are."""
+        its own are larger. A merged cell is occupied if any part is, and free if all are."""
         factor, known = max(round(resolution / self.resolution), 1), self.cells != UNKNOWN
         rows, columns = (np.flatnonzero(known.any(axis)) for axis in (1, 0))
         cells = self.cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
@@ -52,7 +52,7 @@ class OccupancyGrid:
             constant_values=UNKNOWN,
         )
         blocks = cells.reshape(len(cells) // factor, factor, -1, factor)
-        merged = np.where((blocks == FREE).mean(axis=(1, 3)) > 0.5, FREE, UNKNOWN).astype(np.uint8)
+        merged = np.where((blocks == FREE).all(axis=(1, 3)), FREE, UNKNOWN).astype(np.uint8)
         merged[(blocks == OCCUPIED).any(axis=(1, 3))] = OCCUPIED
         corner = self.frame.outward(complex(columns[0] - pad, rows[0] - pad) * self.resolution)
         origin = corner.real, corner.imag, self.origin[2]

@@ -17,9 +17,7 @@ class OffPolicySettings:
     """Hidden layers."""
     split_critic: bool = False
     """Half of a critic's first layer sees only the state, and half only the action."""
-    frames: int = 1
-    """How many scans the policy sees: this one and those before."""
-    envs: int = 64
+    envs: int = 32
     """Environments that take one step before each update."""
     replay: int = 400_000
     """Most steps to keep."""
@@ -39,7 +37,7 @@ class OffPolicySettings:
     """Training cost of a collision, beside the task's own."""
 
     def check(self) -> None:
-        most = {"width": 4096, "actor_layers": 8, "critic_layers": 8, "frames": 16, "envs": 8192}
+        most = {"width": 4096, "actor_layers": 8, "critic_layers": 8, "envs": 8192}
         most |= {"replay": 50_000_000, "batch": 65_536, "look_ahead": 16}
         shares = dict.fromkeys(("learning_rate", "discount", "target_rate", "noise"), 1)
         require_ranges(self, "--off-policy", most, shares | {"collision_penalty": 100_000})

@@ -53,6 +53,14 @@ class Bag:
                 self.path, f"{topic} has {count} of {self.topics[topic].messages} messages"
             )
 
+    def interleaved(self, topics: list[str]) -> Iterator[tuple[str, int, Any]]:
+        """Several topics' messages in the order of their recording, each with its topic."""
+        reader = self._reader
+        connections = [each for topic in topics for each in reader.topics[topic].connections]
+        with _reading(self.path):
+            for connection, time, raw in reader.messages(connections):
+                yield connection.topic, time, reader.deserialize(raw, connection.msgtype)
+
     def first(self, topic: str) -> Any:
         return next(self.messages(topic))[1]
 

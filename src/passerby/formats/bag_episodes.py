@@ -19,7 +19,7 @@ from passerby.formats.bag_motion import (
 )
 from passerby.formats.bag_topics import Topics, find_topics
 from passerby.formats.recording import FEWEST_STEPS, TOO_SHORT, Account, episode_of
-from passerby.formats.ros_images import UnreadableImage, picture_of
+from passerby.formats.ros_images import UnreadableImage, lens_of, picture_of
 
 _MOST_STEPS = 150
 _LARGEST_JUMP = 1.0  # metres in a step, beyond what the velocity explains
@@ -106,21 +106,13 @@ def _nearest(times: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
 def _intrinsics(
     bag: Bag, topic: str | None, rectified: bool, camera: CameraSpec, account: Account
 ) -> Intrinsics | None:
-    if topic is not None:
-        info = bag.first(topic)
-        raw, projection = (info.K, info.P) if hasattr(info, "K") else (info.k, info.p)
-        matrix = projection.reshape(3, 4)[:, :3] if rectified and projection[0] else raw
-        (focal_x, _, x, _, focal_y, y, *_), size = matrix.flat, (info.width, info.height)
-        if focal_x > 0 and focal_y > 0 and 0 < x < size[0] and 0 < y < size[1]:
-            lens = Intrinsics(
-                focal_x / size[0], focal_y / size[1], (x + 0.5) / size[0], (y + 0.5) / size[1]
+    if topic is not None and (lens := lens_of(bag.first(topic), rectified)):
+        if (usable := usable_field_of_view(lens, camera)) < 0.98 * camera.field_of_view:
+            account.notes.append(
+                f"the pictures fill only {math.degrees(usable):.0f} of the robot's "
+                f"{math.degrees(camera.field_of_view):.0f} degrees of view"
             )
-            if (usable := usable_field_of_view(lens, camera)) < 0.98 * camera.field_of_view:
-                account.notes.append(
-                    f"the pictures fill only {math.degrees(usable):.0f} of the robot's "
-                    f"{math.degrees(camera.field_of_view):.0f} degrees of view"
-                )
-            return lens
+        return lens
     account.notes.append(
         "there is no calibrated CameraInfo, so the pictures' middle was taken whole"
     )

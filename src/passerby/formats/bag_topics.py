@@ -24,7 +24,7 @@ class Topics:
 
 def find_topics(bag: Bag, asked: Topics) -> Topics:
     """All that are not optional are then named."""
-    images = [name for name in bag.topics_of(*IMAGE_TYPES) if not is_depth(bag.first(name))]
+    images = _colour_topics(bag)
     odometry = bag.topics_of(ODOMETRY)
     needs = {"camera images (sensor_msgs/Image or CompressedImage)": images}
     needs["odometry (nav_msgs/Odometry)"] = odometry
@@ -33,9 +33,7 @@ def find_topics(bag: Bag, asked: Topics) -> Topics:
             f"{bag.path} has no {' and no '.join(missing)}; record both to make episodes. "
             f"Its topics: {', '.join(bag.topics) or 'none'}"
         )
-    image = choose_topic(bag, "--image-topic", asked.image_topic, images, images) or ""
-    infos, poses = bag.topics_of(CAMERA_INFO), bag.topics_of(POSE)
-    calibrations = _calibrations_of(bag, image, infos)
+    (image, info), poses = find_camera(bag, asked), bag.topics_of(POSE)
     goals = [name for name in poses if "goal" in name.lower()]
     return replace(
         asked,
@@ -43,11 +41,25 @@ def find_topics(bag: Bag, asked: Topics) -> Topics:
         odometry_topic=choose_topic(
             bag, "--odometry-topic", asked.odometry_topic, odometry, odometry
         ),
-        camera_info_topic=choose_topic(
-            bag, "--camera-info-topic", asked.camera_info_topic, infos, calibrations
-        ),
+        camera_info_topic=info,
         goal_topic=choose_topic(bag, "--goal-topic", asked.goal_topic, poses, goals),
     )
+
+
+def find_camera(bag: Bag, asked: Topics) -> tuple[str, str | None]:
+    """The topics of its images and, if it has one, of their CameraInfo."""
+    images, infos = _colour_topics(bag), bag.topics_of(CAMERA_INFO)
+    if (image := choose_topic(bag, "--image-topic", asked.image_topic, images, images)) is None:
+        raise InputError(
+            f"{bag.path} has no camera images (sensor_msgs/Image or CompressedImage); record them. "
+            f"Its topics: {', '.join(bag.topics) or 'none'}"
+        )
+    own = _calibrations_of(bag, image, infos)
+    return image, choose_topic(bag, "--camera-info-topic", asked.camera_info_topic, infos, own)
+
+
+def _colour_topics(bag: Bag) -> list[str]:
+    return [name for name in bag.topics_of(*IMAGE_TYPES) if not is_depth(bag.first(name))]
 
 
 def _calibrations_of(bag: Bag, image: str, infos: list[str]) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from passerby.core.cropping import Intrinsics
+
 IMAGE_TYPES = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 
 _ORDERS = {  # where red, green and blue are among a pixel's values, and how many those are
@@ -26,6 +28,16 @@ class UnreadableImage(ValueError):
 def is_depth(message: Any) -> bool:
     kind = getattr(message, "encoding", None) or getattr(message, "format", "")
     return kind.lower().startswith(("16uc1", "32fc1")) or "compresseddepth" in kind.lower()
+
+
+def lens_of(info: Any, is_rectified: bool) -> Intrinsics | None:
+    """From a CameraInfo, unless that is not calibrated."""
+    raw, projection = (info.K, info.P) if hasattr(info, "K") else (info.k, info.p)
+    matrix = projection.reshape(3, 4)[:, :3] if is_rectified and projection[0] else raw
+    (focal_x, _, x, _, focal_y, y, *_), (width, height) = matrix.flat, (info.width, info.height)
+    if focal_x > 0 and focal_y > 0 and 0 < x < width and 0 < y < height:
+        return Intrinsics(focal_x / width, focal_y / height, (x + 0.5) / width, (y + 0.5) / height)
+    return None
 
 
 def picture_of(message: Any) -> Image.Image:

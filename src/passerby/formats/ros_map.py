@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 from scipy import ndimage
 
 from passerby.core.errors import InputError, require_between
-from passerby.core.files import replacing, write_text
+from passerby.core.files import replacing, require_new_file, write_text
 from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
 from passerby.formats.yaml_file import SUFFIXES, read_yaml, to_number
 
@@ -81,12 +81,18 @@ def read_plan_image(path: Path, scale: float) -> OccupancyGrid:
     return OccupancyGrid(np.ascontiguousarray(cells[::-1]), scale, (0.0, 0.0, 0.0))
 
 
+def require_new_map(option: str, path: Path) -> None:
+    require_new_file(option, path, SUFFIXES)
+    require_new_file(f"the image of {option},", path.with_suffix(".png"), (".png",))
+
+
 def write_map(grid: OccupancyGrid, path: Path) -> None:
     """Write `path` and a PNG of the same name beside it."""
     image = path.with_suffix(".png")
     with replacing(image) as partial:
         Image.fromarray(map_greys(grid)[::-1]).save(partial)
-    fields = {"image": image.name, "resolution": grid.resolution, "origin": list(grid.origin)}
+    resolution, *origin = map(float, (grid.resolution, *grid.origin))
+    fields = {"image": image.name, "resolution": resolution, "origin": origin}
     write_text(path, yaml.safe_dump(_DEFAULTS | fields))
 
 

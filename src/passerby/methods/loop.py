@@ -4,8 +4,7 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Protocol
 
@@ -17,6 +16,7 @@ from passerby.core.errors import InputError
 from passerby.core.progress import console, progress_bar
 from passerby.core.seeding import derive_seed
 from passerby.core.settings import Budget, RunConfig
+from passerby.core.signals import deferred
 from passerby.methods import team
 from passerby.models.tensors import load_weights, weights
 from passerby.store.checkpoint import (
@@ -95,7 +95,7 @@ def train(model: nn.Module, phases: Sequence[Phase], config: RunConfig, run: Run
     team.led(lambda: run.write_config(asdict(config)))  # a resumed run may have a new budget
     team.led(lambda: run.rewind_metrics(position.metrics_bytes))
     trainer = _Trainer(model, config.budget, config.seed, run, position)
-    with _deferred_interrupt() as interrupted:
+    with deferred(signal.SIGINT) as interrupted:  # so that no checkpoint holds half an iteration
         for phase in phases[[phase.name for phase in phases].index(position.phase) :]:
             trainer.run_phase(phase, saved if phase.name == position.phase else {}, interrupted)
     return position
@@ -184,17 +184,3 @@ class _Trainer:
 
 def _share(spent: float, left: float) -> float:
     return spent / (spent + left) if left > 0 else 1.0
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn Ctrl-C into an event, so that no checkpoint holds half an iteration."""
-    interrupted = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield interrupted
-        return
-    usual = signal.signal(signal.SIGINT, lambda *_: interrupted.set())
-    try:
-        yield interrupted
-    finally:
-        signal.signal(signal.SIGINT, usual)

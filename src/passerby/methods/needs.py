@@ -46,7 +46,7 @@ def needs_of(config: RunConfig) -> Needs:
         checkpoint += config.dreamer.replay * _PER_NOTE
     if config.task == "lidar" and config.robot.laser:
         settings = config.off_policy
-        replay = settings.replay * (_PER_NOTE + 2 * settings.frames * config.robot.laser.rays)
+        replay = settings.replay * (_PER_NOTE + 2 * config.robot.laser.rays)
         memory, checkpoint = memory + _CHECKPOINTS * replay, checkpoint + replay
     if model.recipe == "paper" and config.method != "ppo" and config.model is None:
         memory += model.windows * WINDOW_STEPS * _PAPER_FRAME

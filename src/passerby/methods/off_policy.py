@@ -66,7 +66,7 @@ class OffPolicy(ABC):
         trial = Trial.of_run(config, scene, split="train", seed=seed, device=self.device.type)
         self._task = trial.task(envs, level="training", curriculum=True)
         self._observation = to_tensors(self._task.reset(), self.device)  # updated in place
-        self._memory, self._returns = agent.new_memory(envs), np.zeros(envs)
+        self._returns = np.zeros(envs)
         self._replay = Replay(self.settings.replay, envs, segment=1)
         self._record(torch.zeros(envs, ACTION_SIZE))
         self._optimisers = {
@@ -109,7 +109,6 @@ class OffPolicy(ABC):
         starting = task.scores["outcome"] != Outcome.RUNNING
         commands = self.agent.command(action).numpy(force=True)
         feedback = task.carry_out(np.where(starting, RESET, STEP), commands)
-        self.agent.forget(torch.as_tensor(starting, device=self.device), self._memory)
         self._record(action)
         self._returns = self._returns * ~starting + feedback.reward
         outcomes = task.scores["outcome"][feedback.ended]
@@ -117,10 +116,7 @@ class OffPolicy(ABC):
 
     @torch.no_grad()
     def _record(self, action: Tensor) -> None:
-        scores, (self._state,) = (
-            self._task.scores,
-            self.agent.perceive(self._observation, self._memory),
-        )
+        scores, self._state = self._task.scores, self.agent.perceive(self._observation, {})[0]
         # The task charges the same for any metres lost, so a quick robot could earn by circling.
         reward = scores["reward"] + GAIN_REWARD * scores["progress"].clip(max=0)
         reward -= self.settings.collision_penalty * COLLIDED[scores["outcome"]]
@@ -147,7 +143,6 @@ class OffPolicy(ABC):
         arrays = under("task", self._task.state()) | under("replay", self._replay.state())
         for name, optimiser in self._optimisers.items():
             arrays |= under(name, optimiser.state())
-        arrays |= under("memory", to_arrays(self._memory))
         return arrays | {"state": self._state.numpy(force=True), "returns": self._returns}
 
     def restore(self, state: Arrays) -> None:
@@ -155,6 +150,5 @@ class OffPolicy(ABC):
         self._replay.restore(within("replay", state))
         for name, optimiser in self._optimisers.items():
             optimiser.restore(within(name, state))
-        self._memory = to_tensors(within("memory", state), self.device)
         self._state = torch.as_tensor(state["state"], device=self.device)
         self._returns = state["returns"]

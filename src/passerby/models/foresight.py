@@ -95,10 +95,10 @@ def look_ahead(
     closest = _closest(x, y, (vx - own_x) * TIME_STEP, (vy - own_y) * TIME_STEP)
     closest = closest.masked_fill(~present, math.inf)
 
-    if beep.any():
-        distance = torch.hypot(x, y).clamp(min=1e-6)
+    if torch.compiler.is_exporting() or beep.any():
+        distance = _length(x, y).clamp(min=1e-6)
         cosine = (
-            (x * forward + y * sideways) / torch.hypot(forward, sideways).clamp(min=1e-6) / distance
+            (x * forward + y * sideways) / _length(forward, sideways).clamp(min=1e-6) / distance
         )
         heeds = is_person & (distance < BEEP_REACH)
         heeds = heeds & (cosine >= math.cos(math.radians(settings.beep_angle) / 2) - 1e-6)
@@ -106,7 +106,7 @@ def look_ahead(
         vx, vy = vx + push * x, vy + push * y
     x, y = x + (vx - own_x) * TIME_STEP, y + (vy - own_y) * TIME_STEP
     goal_x, goal_y = goal[:, None, :1] - own_x * TIME_STEP, goal[:, None, 1:] - own_y * TIME_STEP
-    to_goal = torch.hypot(goal_x, goal_y).clamp(min=1e-6)
+    to_goal = _length(goal_x, goal_y).clamp(min=1e-6)
     cos, sin = goal_x / to_goal, -goal_y / to_goal
 
     heading = (2 * half_turn + torch.atan2(sin, cos) + math.pi) % math.tau - math.pi
@@ -117,7 +117,7 @@ def look_ahead(
         torch.full_like(to_goal, robot.radius - 0.3),
         *turned(own_x, own_y, cos, sin),
     )
-    distance = torch.hypot(x, y)
+    distance = _length(x, y)
     zoom = 3 / (1 + distance)  # what is close matters most
     nearness = 2 * torch.exp(2 * (radius + robot.radius - distance))
     sizes = radius - 0.3, nearness, radius + robot.radius - 0.6
@@ -142,10 +142,15 @@ def turned(x: Tensor, y: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tens
     return x * cos - y * sin, x * sin + y * cos
 
 
+def _length(x: Tensor, y: Tensor) -> Tensor:
+    """ONNX has no hypot."""
+    return (x * x + y * y).sqrt()
+
+
 def _closest(x: Tensor, y: Tensor, drift_x: Tensor, drift_y: Tensor) -> Tensor:
     """The least length of a vector while it moves by a drift."""
     share = -(x * drift_x + y * drift_y) / (drift_x.square() + drift_y.square()).clamp(min=1e-12)
-    return torch.hypot(x + share.clamp_(0, 1) * drift_x, y + share * drift_y)
+    return _length(x + share.clamp_(0, 1) * drift_x, y + share * drift_y)
 
 
 def _reward(

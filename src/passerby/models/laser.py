@@ -48,46 +48,26 @@ class Critics(nn.Module):
 class LaserAgent(Agent):
     """`stochastic` makes it SAC's: the actor also gives a spread, and there are two critics."""
 
-    mirror_order: Tensor
-    mirror_signs: Tensor
-
     def __init__(self, robot: Robot, settings: OffPolicySettings, stochastic: bool) -> None:
         super().__init__(robot)
         assert robot.laser is not None
         self._laser, self._radius = robot.laser, max(robot.radius, LEAST_RADIUS)
-        self._seen = seen = settings.frames * robot.laser.rays
-        inputs, hidden = seen + SITUATION_SIZE, [settings.width] * settings.actor_layers
+        inputs, hidden = robot.laser.rays + SITUATION_SIZE, [settings.width] * settings.actor_layers
         self.actor = quiet(mlp(inputs, *hidden, ACTION_SIZE * (1 + stochastic)))
         self.critics = Critics(1 + stochastic, inputs, settings)
         self.slow_critics = copy.deepcopy(self.critics).requires_grad_(False)
 
-        order = torch.arange(inputs)
-        order[:seen] = order[:seen].view(settings.frames, -1).flip(1).flatten()
-        signs = torch.cat([torch.ones(seen), torch.tensor(_SITUATION_MIRROR)])
-        self.register_buffer("mirror_order", order, persistent=False)
-        self.register_buffer("mirror_signs", signs, persistent=False)
-
-    def new_memory(self, count: int) -> Memory:
-        return super().new_memory(count) | {"nearness": self.limits.new_zeros(count, self._seen)}
-
-    def forget(self, where: Tensor, memory: Memory) -> None:
-        super().forget(where, memory)
-        memory["nearness"].masked_fill_(where[:, None], 0)
-
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
         gaps = (observation["rays"].clamp(max=self._laser.ray_range) - self._radius).clamp(min=0)
-        now, before = 0.6 / (gaps + 0.2), memory["nearness"]  # what is close matters most
-        seen = torch.cat([now, before[:, : self._seen - self._laser.rays]], -1)
-        before.copy_(torch.where(seen > 0, seen, now.repeat(1, self._seen // self._laser.rays)))
+        nearness = 0.6 / (gaps + 0.2) - 0.7  # what is close matters most
         goal = observation["goal"]
         goal = goal / (goal.norm(dim=-1, keepdim=True) / _FARTHEST_GOAL).clamp(min=1)
-        return (
-            torch.cat([before - 0.7, situation(goal, observation["velocity"], self.limits)], -1),
-        )
+        return (torch.cat([nearness, situation(goal, observation["velocity"], self.limits)], -1),)
 
     def mirrored(self, states: Tensor) -> Tensor:
         """With left and right swapped."""
-        return states[..., self.mirror_order] * self.mirror_signs
+        nearness, vector = states.split([self._laser.rays, SITUATION_SIZE], -1)
+        return torch.cat([nearness.flip(-1), vector * vector.new_tensor(_SITUATION_MIRROR)], -1)
 
     def best_action(self, percept: Percept) -> Tensor:
         return self.actor(*percept)[..., :ACTION_SIZE].tanh()

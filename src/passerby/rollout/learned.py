@@ -14,20 +14,20 @@ class LearnedPolicy:
 
     def __init__(self, agent: Agent) -> None:
         self.agent, self._device = agent, device_of(agent)
-        self._memory = agent.new_memory(0)
+        self.memory = agent.new_memory(0)
 
     def reset(self, where: np.ndarray) -> None:
-        if len(where) != len(self._memory["habit"]):
-            self._memory = self.agent.new_memory(len(where))
-        self.agent.forget(torch.as_tensor(where, device=self._device), self._memory)
+        if len(where) != len(self.memory["habit"]):
+            self.memory = self.agent.new_memory(len(where))
+        self.agent.forget(torch.as_tensor(where, device=self._device), self.memory)
 
     @torch.no_grad()
     def act(self, observation: Observation) -> np.ndarray:
         agent = self.agent
         action = agent.best_action(
-            agent.perceive(to_tensors(observation, self._device), self._memory)
+            agent.perceive(to_tensors(observation, self._device), self.memory)
         )
-        agent.remember(action, self._memory)
+        agent.remember(action, self.memory)
         return (agent.command(action) if action.is_floating_point() else action).numpy(force=True)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from passerby.studies.top_view import ROBOT
+from passerby.studies.colours import ROBOT
 
 Metrics = list[dict[str, Any]]
 

@@ -17,7 +17,7 @@ from passerby.formats.ros_map import map_greys
 from passerby.scenes.ground import CELL, edge_rings
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.camera import Camera
-from passerby.studies.top_view import GOAL, PERSON, ROBOT
+from passerby.studies.colours import GOAL, PERSON, ROBOT
 from passerby.tasks.camera import CameraTask
 
 _VIEWS = 5

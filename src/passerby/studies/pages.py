@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
 from passerby.core.files import write_text
-from passerby.studies.video import write_video
+from passerby.studies.encoding import write_video
 
 
 def write_page(

@@ -11,11 +11,7 @@ from passerby.rollout.evaluate import Trial
 from passerby.rollout.play import Played
 from passerby.scenes.rules import ARENA, CYLINDER_RADIUS, ROOM, has_floor, is_crossing
 from passerby.sim.crowd import BEEP_REACH
-
-FLOOR, SOLID = "#f4f2ec", "#5b6068"
-ROBOT, PERSON, GOAL = "#1668c9", "#e2711d", "#2ba84a"
-BEEP, ATTENTION = "#f2c200", "#7b2cbf"
-RAY = "#d62839"
+from passerby.studies.colours import ATTENTION, BEEP, FLOOR, GOAL, PERSON, RAY, ROBOT, SOLID
 
 _OVERSAMPLING = 2
 _MARGIN = 0.6  # metres

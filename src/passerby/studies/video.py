@@ -1,16 +1,13 @@
 """Videos of episodes and of dreams."""
 
-import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from imageio_ffmpeg import get_ffmpeg_exe
-from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from passerby.core.errors import require_whole
-from passerby.core.files import replacing, require_new_file
+from passerby.core.files import require_new_file
 from passerby.core.progress import progress_bar
 from passerby.models.world_model import WorldModel
 from passerby.rollout.evaluate import PolicyMaker, Trial, tracks
@@ -18,14 +15,13 @@ from passerby.rollout.play import Played, play
 from passerby.rollout.policy import Attentive
 from passerby.store.episodes import Episode
 from passerby.studies.dream_error import CONTEXT
+from passerby.studies.encoding import FRAMES_PER_SECOND, SIDE, panel, write_video
 from passerby.studies.top_view import TopView
 from passerby.tasks.catalog import TASKS
 from passerby.tasks.judge import Outcome
 from passerby.tasks.task import Task
 
 MOST_FILMED = {".mp4": 1000, ".gif": 20}  # episodes; a GIF is held in memory until it is whole
-SIDE = 320  # pixels: each of a video's two panels
-FRAMES_PER_SECOND = 10  # twice real time, or a little more in task crowd
 _MOST_DREAMED = 80  # frames
 
 ENDINGS = {
@@ -34,8 +30,6 @@ ENDINGS = {
     Outcome.HIT_OBSTACLE: "hit an obstacle",
     Outcome.TIMEOUT: "ran out of time",
 }
-
-_FONT = ImageFont.load_default(14)
 
 
 def record(make_policy: PolicyMaker, trial: Trial, episodes: int) -> Iterator[Played]:
@@ -84,7 +78,7 @@ def episode_frames(trial: Trial, played: Played, every: int = 1) -> Iterator[np.
             else TopView(trial, played, SIDE, step).at(step, 1)
         )
         frame = np.hstack(
-            [_panel(view, f"episode {played.number}, {seconds:.1f} s{ending}"), top.at(step)]
+            [panel(view, f"episode {played.number}, {seconds:.1f} s{ending}"), top.at(step)]
         )
         yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)
 
@@ -100,36 +94,5 @@ def dream_frames(model: WorldModel, episode: Episode, context: int = CONTEXT) ->
     frames = []
     for step, picture in enumerate((imagined.clamp(0, 1) * 255).byte().numpy()):
         caption = "watching" if step < context else f"dreaming, {step - context + 1} steps on"
-        frames.append(
-            np.hstack([_panel(episode["image"][step], "truth"), _panel(picture, caption)])
-        )
+        frames.append(np.hstack([panel(episode["image"][step], "truth"), panel(picture, caption)]))
     return frames
-
-
-def write_video(path: Path, frames: Iterable[np.ndarray]) -> None:
-    with replacing(path) as partial:
-        if path.suffix.lower() == ".gif":
-            quick = Image.Quantize.FASTOCTREE
-            pictures = (Image.fromarray(frame).quantize(method=quick) for frame in frames)
-            timing = {"duration": 1000 / FRAMES_PER_SECOND, "loop": 0, "optimize": False}
-            next(pictures).save(partial, "gif", save_all=True, append_images=pictures, **timing)
-        else:
-            _encode_mp4(partial, frames)
-
-
-def _encode_mp4(path: Path, frames: Iterable[np.ndarray]) -> None:
-    """Runs ffmpeg itself, since imageio's writer does not notice when it fails on a full disk."""
-    source = f"-f rawvideo -pix_fmt rgb24 -s {2 * SIDE}x{SIDE} -r {FRAMES_PER_SECOND} -i -"
-    options = f"-v quiet -xerror {source} -c:v libx264 -crf 25 -pix_fmt yuv420p"
-    command = [get_ffmpeg_exe(), *options.split(), str(path.absolute())]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as encoder:
-        assert encoder.stdin is not None
-        encoder.stdin.writelines(frame.tobytes() for frame in frames)
-    if encoder.returncode != 0:
-        raise OSError(f"ffmpeg stopped with status {encoder.returncode}")
-
-
-def _panel(image: np.ndarray, caption: str) -> np.ndarray:
-    panel = ImageOps.pad(Image.fromarray(image), (SIDE, SIDE), Image.Resampling.NEAREST)
-    ImageDraw.Draw(panel).text((6, 4), caption, "white", _FONT, stroke_width=2, stroke_fill="black")
-    return np.asarray(panel)

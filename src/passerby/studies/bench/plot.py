@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from passerby.core.files import replacing
 from passerby.studies.bench.training import OURS, THEIRS
-from passerby.studies.top_view import PERSON, ROBOT, SOLID
+from passerby.studies.colours import PERSON, ROBOT, SOLID
 
 
 def write_plot(path: Path, results: dict[str, Any]) -> None:

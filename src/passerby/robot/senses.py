@@ -1,0 +1,120 @@
+"""The latest scan and image: whether they fit the policy, and whether they can be trusted."""
+
+import math
+
+import numpy as np
+from PIL import Image
+
+from passerby.core.cropping import Intrinsics, cropped, usable_field_of_view
+from passerby.core.drive_settings import DriveSettings
+from passerby.core.errors import InputError
+from passerby.core.scans import Scan, fill_gaps
+from passerby.robot.policy_file import Card
+from passerby.robot.safety import is_unknown_ahead
+
+_CLOCK_DRIFT = 1e-3  # the most seconds a second by which two machines' clocks part
+_DARKEST = 12  # of 255: an image with nothing brighter is of a covered lens
+_HEIGHT_SLACK = 0.35  # metres; a base's frame may lie well above the floor
+
+
+class Feed:
+    """One sensor's health. The sensor's clock need not be ours, so a reading counts as late by how
+    much longer it took than the quickest one."""
+
+    def __init__(self, name: str, stale_after: float) -> None:
+        self._name, self._stale_after = name, stale_after
+        self._stamp, self._arrived, self._lag = 0.0, -math.inf, math.inf
+        self.measured = -math.inf
+        """When the last reading was taken, by our clock."""
+        self._flaw: str | None = None
+
+    def got(self, stamp: float, now: float, flaw: str | None = None) -> None:
+        """A stamp of 0 is unset."""
+        if stamp < self._stamp - 1 or now < self._arrived:  # a clock was set back
+            self._lag = math.inf
+        self._lag = min(self._lag + _CLOCK_DRIFT * abs(now - self._arrived), now - stamp)
+        self.measured = stamp + self._lag if stamp else now
+        self._stamp, self._arrived, self._flaw = stamp, now, flaw
+
+    def fault(self, now: float) -> str | None:
+        if self.measured == -math.inf:
+            return f"no {self._name} has arrived"
+        if not -self._stale_after <= now - self.measured <= self._stale_after:
+            return f"the {self._name} is stale"
+        return self._flaw
+
+
+class Senses:
+    """A sensor that does not fit the policy raises InputError."""
+
+    def __init__(self, card: Card, settings: DriveSettings) -> None:
+        self._robot, self._task, self._settings = card.robot, card.task, settings
+        if settings.no_laser and card.task != "camera":
+            raise InputError(f"a policy of task {card.task} needs scans; leave out --no-laser")
+        names = ["image"] * (card.task == "camera") + ["scan"] * (not settings.no_laser)
+        self.feeds = {name: Feed(name, settings.stale_after) for name in names}
+        self.lead = self.feeds[names[0]]
+        """The sensor that the policy steers by."""
+        self.observation: dict[str, np.ndarray] = {}
+        self.obstacles = np.zeros(0, complex)
+        self.lens: Intrinsics | None = None
+        self.needs_lens, self._has_checked_laser = settings.fov is None, False
+
+    def take_scan(self, scan: Scan, stamp: float, now: float) -> Scan:
+        """Returns it as it was understood."""
+        if self._settings.zero_is_clear:
+            scan = scan._replace(ranges=np.where(scan.ranges == 0, np.float32(np.inf), scan.ranges))
+        if len(scan.ranges) and not self._has_checked_laser:
+            self._check_laser(scan)
+        flaw = "the scan shows nothing known ahead" if is_unknown_ahead(scan) else None
+        if self._task == "lidar" and self._robot.laser is not None:
+            rays = self.observation["rays"] = scan.rays(self._robot.laser)
+            flaw = flaw or ("most of the scan is unknown" if np.isnan(rays).mean() > 0.5 else None)
+            fill_gaps(rays)
+        self.obstacles = scan.points(too_near=True)
+        self.feeds["scan"].got(stamp, now, flaw)
+        return scan
+
+    def take_image(self, picture: Image.Image, stamp: float, now: float) -> None:
+        lens, camera = self.lens, self._robot.camera
+        if self._settings.fov is not None:
+            focal = 0.5 / math.tan(math.radians(self._settings.fov) / 2)
+            lens = Intrinsics(focal, focal * picture.width / picture.height)
+        if lens is None:
+            self.feeds["image"].got(stamp, now, "no CameraInfo has arrived; or give --fov")
+            return
+        if (usable := usable_field_of_view(lens, camera)) < 0.95 * camera.field_of_view:
+            raise InputError(
+                f"the camera fills only {math.degrees(usable):.0f} of the "
+                f"{math.degrees(camera.field_of_view):.0f} degrees that the policy knows, in its "
+                f"image of {camera.width} x {camera.height}; train with a robot file that has the "
+                "real camera's field_of_view, width and height"
+            )
+        image = self.observation["image"] = cropped(picture, lens, camera)
+        self.feeds["image"].got(
+            stamp, now, "the image is black" if image.max() < _DARKEST else None
+        )
+
+    def check_camera_height(self, height: float) -> None:
+        if abs(height - self._robot.camera.z) > _HEIGHT_SLACK:
+            raise InputError(
+                f"the camera is {height:.2f} m above the base, and the policy's "
+                f"{self._robot.camera.z:.2f} m; train with a robot file that has the real camera.z"
+            )
+
+    def _check_laser(self, scan: Scan) -> None:
+        clear, laser = scan._replace(ranges=np.full_like(scan.ranges, np.inf)), self._robot.laser
+        if is_unknown_ahead(clear):
+            raise InputError("the laser does not cover the 60 degrees ahead; check its frame in tf")
+        if self._task == "lidar" and laser is not None:
+            if np.isnan(clear.rays(laser)).any():
+                raise InputError(
+                    f"the laser does not cover the {math.degrees(laser.ray_span):.0f} degrees of "
+                    "the policy's rays; train with a robot file that has a smaller laser.ray_span"
+                )
+            if scan.beams.max_range < 0.95 * min(laser.ray_range, laser.max_range):
+                raise InputError(
+                    f"the laser reaches {scan.beams.max_range:g} m, and the policy's rays "
+                    f"{laser.ray_range:g}; train with a robot file that has the real laser.max_range"
+                )
+        self._has_checked_laser = True
