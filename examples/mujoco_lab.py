@@ -88,7 +88,8 @@ def lab_xml(robot: Robot, people: int) -> str:
     assets = "".join(
         f'<texture name="{name}" type="{"2d" if name == "floor" else "cube"}" builtin="{pattern}" '
         f'rgb1="{one}" rgb2="{other}" mark="random" markrgb=".35 .33 .3" random="{specks}" '
-        f'width="128" height="128"/><material name="{name}" texture="{name}" texuniform="{str(name == "floor").lower()}"/>'
+        f'width="128" height="128"/>'
+        f'<material name="{name}" texture="{name}" texuniform="{str(name == "floor").lower()}"/>'
         for name, (pattern, one, other, specks) in _MATERIALS.items()
     )
     wheels = "".join(

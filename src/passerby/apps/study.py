@@ -164,7 +164,9 @@ class _Runner:
             found = {}
             for column, test in entry.columns.items():
                 scene = load_scene(test.scene, own.scene.robot, split="test")
-                trial = replace(own, **test._asdict() | {"scene": scene, "stack": stack})
+                trial = replace(
+                    own, scene=scene, level=test.level, odometry=test.odometry, stack=stack
+                )
                 found[column] = evaluate(make, trial, self._asked.episodes).summary
             return found
 

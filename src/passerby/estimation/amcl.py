@@ -125,7 +125,11 @@ class Amcl:
         for reach in (0.2, 0.1, 0.05):
             x, y, turn = reach * self._random.standard_normal((3, count, 32)) * (np.arange(32) > 0)
             tried = positions[:, None] + x + 1j * y, yaws[:, None] + turn / 3
-            best = self._field.fits(*map(np.ravel, tried), points).reshape(count, -1).argmax(1)
+            best = (
+                self._field.fits(tried[0].ravel(), tried[1].ravel(), points)
+                .reshape(count, -1)
+                .argmax(1)
+            )
             positions, yaws = tried[0][rows, best], tried[1][rows, best]
         return Cloud(positions, yaws, np.full(count, 1 / count))
 

@@ -36,7 +36,7 @@ def moved(cloud: Cloud, shift: complex, turn: float, streams: np.ndarray) -> Clo
     cumulative, draw = np.cumsum(cloud.weights), uniform(streams[0], 0.0, 1.0)
     while count < min(max(_enough(bins), FEWEST), MOST):
         draw = (draw + _GOLDEN) % 1  # evenly spread, wherever the sampling stops
-        parent = min(np.searchsorted(cumulative, draw), len(cumulative) - 1)
+        parent = min(int(np.searchsorted(cumulative, draw)), len(cumulative) - 1)
         step, swing = _noisy_motion(streams[0], shift, turn)
         positions[count] = cloud.positions[parent] + step * direction(cloud.yaws[parent])
         yaws[count] = wrap(cloud.yaws[parent] + swing)

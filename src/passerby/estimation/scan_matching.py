@@ -29,8 +29,8 @@ class LaserOdometry:
         self.pose, overlap = before.then(guess or self.motion), 0.0
         if min(len(points), len(self._walls[0])) >= _FEWEST:
             expected = self._keyframe.motion_to(self.pose)
-            *matched, overlap = _align(_thinned(points, _MATCHED), *self._walls, *expected)
-            self.pose = self._keyframe.then(Pose(*matched))
+            position, yaw, overlap = _align(_thinned(points, _MATCHED), *self._walls, *expected)
+            self.pose = self._keyframe.then(Pose(position, yaw))
         if overlap < _LEAST_OVERLAP or self._keyframe.motion_to(self.pose).exceeds(*_NEW_KEYFRAME):
             self._keyframe, self._walls = self.pose, _walls_of(_thinned(points, _KEPT))
         self.motion = before.motion_to(self.pose)
@@ -77,7 +77,7 @@ def _align(
             x, y = np.float32(end.real), np.float32(end.imag)
             for wall in range(len(xs)):
                 gaps[wall] = (xs[wall] - x) ** 2 + (ys[wall] - y) ** 2
-            wall = gaps.view(np.int32).argmin()  # positive floats sort like their bits, and quicker
+            wall = int(gaps.view(np.int32).argmin())  # their bits sort alike, and quicker
             if squared(end - walls[wall]) > (2 * tolerance + 0.1) ** 2:
                 continue
             normal = normals[wall]

@@ -99,13 +99,14 @@ class PolicyFile:
 def _card_of(path: Path, metadata: dict[str, str]) -> Card:
     if metadata.get("format") != json.dumps(FORMAT):
         raise InputError(f"{path} was not made by `passerby export`; give a file that was")
-    if metadata.get("version") not in map(str, range(1, VERSION + 1)):
+    if metadata.get("version") not in [str(each + 1) for each in range(VERSION)]:
         raise InputError(
             f"{path} has format version {metadata.get('version')}, and this passerby reads up to "
             f"version {VERSION}; upgrade passerby"
         )
     try:
         fields = {name: json.loads(metadata[name]) for name in Card.__annotations__}
-        return Card(**fields | {"robot": Robot.from_dict(fields["robot"])})
+        fields["robot"] = Robot.from_dict(fields["robot"])
+        return Card(**fields)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} has damaged metadata ({error}); export it again") from error

@@ -115,6 +115,6 @@ class Senses:
             if scan.beams.max_range < 0.95 * min(laser.ray_range, laser.max_range):
                 raise InputError(
                     f"the laser reaches {scan.beams.max_range:g} m, and the policy's rays "
-                    f"{laser.ray_range:g}; train with a robot file that has the real laser.max_range"
+                    f"{laser.ray_range:g}; train with the real laser.max_range in a robot file"
                 )
         self._has_checked_laser = True

@@ -68,7 +68,9 @@ class Navigated:
         )
         assert task.laser is not None
         goals, is_playing = np.zeros_like(destinations), task.scores["time_limit"] > 0
-        for env in np.flatnonzero(is_playing & (task.scores["outcome"] == Outcome.RUNNING)):
+        for env in np.flatnonzero(
+            is_playing & (task.scores["outcome"] == Outcome.RUNNING)
+        ).tolist():
             wheels, beams = Pose.of(*odometry[env].tolist()), task.laser.beams
             trip = self._trips[env] or self._start(env, wheels, complex(*destinations[env]))
             goal = trip.step(

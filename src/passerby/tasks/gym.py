@@ -191,7 +191,7 @@ def _action_space(task: Task, continuous: bool) -> spaces.Space:
         return spaces.Discrete(len(task.robot.moves) * (1 + task.beep))
     if isinstance(task, LidarTask):
         highest = task.robot.limits[::2]
-        return spaces.Box(highest * np.float32([0, -1]), highest)
+        return spaces.Box(highest * np.array([0, -1], np.float32), highest)
     lowest = -task.largest_command
     lowest[3:] = 0
     return spaces.Box(lowest, task.largest_command)

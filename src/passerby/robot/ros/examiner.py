@@ -29,8 +29,12 @@ class Examiner:
     def update(self, now: float, hit: str | None, status: str) -> None:
         """`status` is the driver's last, or empty if it gives none."""
         world, stage, waited = self._world, self._stage, now - self._since
-        if stage == "absent" and self._targets.is_heard and not _is_starting(status):
-            self._enter("stopping", now)
+        if stage == "absent":
+            is_starting = self._stops.is_heard and _is_starting(status)  # only `drive` hears stops
+            if is_starting or not self._targets.is_heard:
+                self._enter("absent", now)
+            elif waited > _SETTLING:
+                self._enter("stopping", now)
         elif stage == "stopping" and waited > _SETTLING:
             self._errand = world.reset()
             self._enter("put down", now)
@@ -71,4 +75,4 @@ class Examiner:
 
 def _is_starting(status: str) -> bool:
     """Whether the driver has yet to find some topic."""
-    return status.startswith("waiting") and "pose estimate" not in status
+    return (status or "waiting").startswith("waiting") and "pose estimate" not in status
