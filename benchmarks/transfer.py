@@ -21,7 +21,7 @@ ROBOT = Path(__file__).parents[1] / "examples/mujoco_robot.py"
 
 if __name__ == "__main__":
     goals, seed, policy, *options = sys.argv[1:]
-    within = PolicyFile(Path(policy)).card.goal_radius
+    megabytes, within = 0.0, PolicyFile(Path(policy)).card.goal_radius
     os.environ |= {"MUJOCO_GL": "osmesa", "LP_NUM_THREADS": "0", "ROS_LOCALHOST_ONLY": "1"}
     with tempfile.TemporaryDirectory() as folder:
         lab = Path(folder) / "lab.yaml"
@@ -35,9 +35,11 @@ if __name__ == "__main__":
         command = [sys.executable, "-m", "passerby", "drive", policy, "--sim-time", *given]
         with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as driver:
             while robot.poll() is None and driver.poll() is None:
-                megabytes = driver.memory_info().rss / 1e6
+                megabytes = max(megabytes, driver.memory_info().rss / 1e6)
                 time.sleep(1)
-            driver.terminate()
             robot.terminate()
+            if driver.poll() is not None:
+                sys.exit(f"`drive` ended with status {driver.returncode}; run it alone to see why")
+            driver.terminate()
     named = {"policy": Path(policy).name, "options": options, "seed": int(seed), "within": within}
     print(json.dumps(named | json.loads(robot.stdout.read()) | {"driver_megabytes": megabytes}))

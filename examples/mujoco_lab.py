@@ -85,6 +85,7 @@ def _person(index: int) -> str:
 
 def lab_xml(robot: Robot, people: int) -> str:
     camera, laser = robot.camera, robot.laser
+    upright = math.tan(camera.field_of_view / 2) * camera.height / camera.width
     assets = "".join(
         f'<texture name="{name}" type="{"2d" if name == "floor" else "cube"}" builtin="{pattern}" '
         f'rgb1="{one}" rgb2="{other}" mark="random" markrgb=".35 .33 .3" random="{specks}" '
@@ -125,7 +126,7 @@ def lab_xml(robot: Robot, people: int) -> str:
           {casters}{wheels}
           <site name="laser" pos="{laser.x} {laser.y} {laser.z}" group="3"/>
           <camera name="camera" pos="{camera.x} {camera.y} {camera.z}" xyaxes="0 -1 0 0 0 1"
-                  fovy="{math.degrees(camera.field_of_view)}"/>
+                  fovy="{math.degrees(2 * math.atan(upright))}"/>
         </body>
         {"".join(map(_person, range(people)))}
       </worldbody>

@@ -10,7 +10,7 @@ passerby's simulator. It needs `pip install mujoco`, and Debian's libosmesa6 or 
 import atexit
 import json
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
@@ -26,7 +26,7 @@ from passerby.core.serve_settings import ServeSettings
 from passerby.robot.ros.world import Errand
 
 RESOLUTION = 0.05  # metres, of its map
-WIDTH, HEIGHT = 128, 128  # pixels
+WIDTH, HEIGHT = 160, 120  # pixels
 SEEN = np.array([1, 1, 0, 0, 0, 0], np.uint8)  # MuJoCo's groups that the laser meets
 
 
@@ -76,8 +76,7 @@ class MujocoWorld:
     time_step = 0.1
 
     def __init__(self, people: int, seed: int) -> None:
-        own = PRESETS["turtlebot4"]
-        self.robot = replace(own, camera=replace(own.camera, field_of_view=math.radians(75)))
+        self.robot = PRESETS["turtlebot4"]
         self._model = mujoco.MjModel.from_xml_string(lab_xml(self.robot, people))
         self._data, self._renderer = mujoco.MjData(self._model), None
         self._trips, self._noise = np.random.default_rng(seed).spawn(2)

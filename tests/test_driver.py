@@ -122,7 +122,7 @@ FAULTS = {
     "the image is unreadable": lambda rig: setattr(rig, "encoding", "32FC1"),
     "odometry is not finite": lambda rig: setattr(rig, "pose", Pose(complex(math.nan))),
     "velocity is impossible": lambda rig: setattr(rig, "velocity", (0, 0, 90)),
-    "the odometry jumped": lambda rig: setattr(rig, "pose", Pose(-3 + 0j)),
+    "its pose jumped": lambda rig: setattr(rig, "pose", Pose(-3 + 0j)),
     "within the stopping distance": lambda rig: rig.ranges.__setitem__(rig.beams(10, 1), 0.45),
     "an obstacle": lambda rig: rig.ranges.__setitem__(rig.beams(0, 1), -np.inf),
     "it was asked to": lambda rig: rig.send("stop", "std_msgs/msg/Empty"),
@@ -284,3 +284,25 @@ def test_a_bag_of_compressed_images_runs_through_a_camera_policy(
     assert "--no-laser" in refused("drive", *options)
     assert "driving" not in cli("drive", *options, "--no-laser")["states"]
     assert cli("drive", *options, "--no-laser", "--fov", 100)["states"]["driving"] > 0.2
+
+
+def test_after_a_hang_it_starts_gently_and_after_a_long_one_not_at_all(laser_file):
+    rig = Rig(laser_file).under_way()
+    rig.now += 1
+    assert rig.run(1)[:4, 0].max() < 0.16
+    rig.now += 10
+    assert not rig.run(1).any()
+
+
+def test_pacing_to_and_fro_is_no_headway(laser_file):
+    rig = Rig(laser_file).under_way()
+    for second in range(62):
+        rig.pose = Pose(0.3j * abs(second % 8 - 4))
+        rig.run(1)
+    assert "got nowhere" in rig.driver.status.reason
+
+
+def test_it_does_not_back_into_the_unknown(camera_file):
+    rig = Rig(camera_file).under_way((-1, 0, 0))
+    rig.ranges[rig.beams(180, 60)] = np.nan
+    assert not rig.run(0.9)[2:].any()

@@ -78,13 +78,14 @@ def _compare(agent: Agent, file: PolicyFile, task: Task) -> dict[str, Any]:
         gaps = [command - expected[0], *(memory[name] - each for name, each in own.items())]
         difference = float(np.max([abs(gap).max() for gap in gaps]))
         if not difference <= _TOLERANCE:
-            ties, memory = ties + 1, own
+            is_tie = not starts and np.isfinite(difference)
+            ties, memory = ties + (1 if is_tie else 1 + _MOST_TIES), own
         else:
             largest = max(largest, difference)
         starts = task.step(expected).ended[0] or step == CHECKED_STEPS // 2
     if ties > _MOST_TIES:
         raise InputError(
-            f"the exported policy differs from torch in {ties} of {CHECKED_STEPS} steps, so it was "
+            f"the exported policy differs from torch within {CHECKED_STEPS} steps, so it was "
             "not written; install the torch of constraints.txt and the latest onnxscript"
         )
     return {"steps_checked": CHECKED_STEPS, "steps_differing": ties, "largest_difference": largest}

@@ -33,7 +33,8 @@ def replay(driver: Driver, path: Path, names: TopicNames, out: Path | None) -> d
     with open_bag(path) as bag:
         player = _Player(driver, bag, names)
         if out is None:
-            Counter(player.ticks())
+            for _ in player.ticks():
+                pass
         else:
             from passerby.studies.drive_view import drive_frame
             from passerby.studies.encoding import write_video

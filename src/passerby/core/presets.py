@@ -38,7 +38,7 @@ _ROBOTS = [
         max_turn_rate=1.82,
         max_acceleration=2.5,
         max_turn_acceleration=3.2,
-        camera=CameraSpec(x=0.073, y=-0.011, z=0.094, field_of_view=radians(62.2)),
+        camera=CameraSpec(x=0.073, y=-0.011, z=0.094, field_of_view=radians(62.2), height=48),
         laser=LaserSpec(x=-0.064, z=0.132, min_range=0.12, max_range=3.5, **_SECTORS),
     ),
     Robot(
@@ -49,7 +49,7 @@ _ROBOTS = [
         max_turn_rate=1.9,
         max_acceleration=0.9,
         max_turn_acceleration=7.7,
-        camera=CameraSpec(x=-0.06, z=0.244, field_of_view=radians(69)),
+        camera=CameraSpec(x=-0.06, z=0.244, field_of_view=radians(69), height=48),
         laser=LaserSpec(
             x=-0.04, z=0.193, yaw=radians(90), min_range=0.15, max_range=12.0, **_SECTORS
         ),
@@ -70,7 +70,7 @@ _ROBOTS = [
         height=0.25,
         max_speed=0.2,
         max_turn_rate=2.0,
-        camera=CameraSpec(x=0.06, z=0.24, field_of_view=radians(69)),
+        camera=CameraSpec(x=0.06, z=0.24, field_of_view=radians(69), height=48),
         laser=LaserSpec(z=0.18, min_range=0.15, max_range=12.0),
     ),
 ]

@@ -14,6 +14,7 @@ from passerby.core.errors import InputError, require_between, require_choice, re
 
 LEFT, FORWARD, RIGHT = range(3)
 KINEMATICS = ("differential", "holonomic")
+LEAST_RADIUS = 0.2  # metres that a laser policy, and a route, keep clear round any robot's centre
 MAX_IMAGE_SIDE = 4096  # pixels
 
 _NETWORK_STRIDE, _NETWORK_MOST, _NETWORK_USUAL = 16, 256, 64  # pixels

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-ENDING = tuple(s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"))
+_ENDING = "SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP"  # Ctrl-Z would leave a robot moving
+ENDING = tuple(each for each in signal.Signals if each.name in _ENDING)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ _SLIPPED, _KIDNAPPED, _LOST = 0.85, 0.8, 0.55  # of the usual fit
 _SLIP = 0.5, 0.5  # metres and radians
 _SLIP_ODDS, _KIDNAP_ODDS = 1e-3, 1e-7
 _GUESSES_PER_AREA, _MOST_GUESSES, _SEARCH_SHARE = 600, 1_000_000, 0.05
+_COAST = 5.0  # metres that odometry alone is trusted for, where nothing is in range
 _WIDEST = 1.0  # metres of standard deviation
 
 
@@ -41,10 +42,13 @@ class Amcl:
         self._stream = self._random.integers(2**63, size=1, dtype=np.uint64).view(STREAM)
         self._estimate, self._odometry = self._frame.motion_to(start or Pose()), Pose()
         self._cloud = None if start is None else self._around(self._estimate, spread, MOST)
-        self._covariance, self._has_updated = np.diag([_WIDEST * 1e6] * 3), False
+        self._covariance, self._has_updated = (
+            np.diag([spread[0] ** 2 if start else 1e6] * 2 + [spread[1] ** 2]),
+            False,
+        )
         self._slow = self._fast = _USUAL_FIT
         self.pose = self._frame.then(self._estimate)
-        self.fit = 0.0
+        self.fit = _USUAL_FIT if start else 0.0
         """Of the last scan at `pose`, from 0 to 1."""
 
     @property
@@ -70,11 +74,12 @@ class Amcl:
         motion, points = self._odometry.motion_to(odometry), scan.points()
         points = points[:: max(round(len(points) / _BEAMS), 1)]
         if len(points) < _FEWEST_BEAMS:
-            self.pose, self.fit = self._frame.then(self._estimate.then(motion)), 0.0
+            self.pose = self._frame.then(self._estimate.then(motion))
+            self.fit *= abs(motion.position) < _COAST
             return self.pose
         last_fit, self.fit = self.fit, self._fit_at(self._estimate.then(motion), points)
         has_dropped = self.fit < _SLIPPED * last_fit
-        if motion.exceeds(*_UPDATE_AFTER) or has_dropped or self.is_lost:
+        if motion.exceeds(*_UPDATE_AFTER) or has_dropped or self.is_lost or not self._has_updated:
             self._correct(motion, points)
             self._odometry, self._has_updated, motion = odometry, True, Pose()
         self.pose = self._frame.then(self._estimate.then(motion))

@@ -34,21 +34,21 @@ def read_scans(bag: Bag, scan_topic: str | None, odometry_topic: str | None) -> 
     if odometry_topic is not None:
         first = bag.first(odometry_topic)
         fixed, base = frame_of(first), first.child_frame_id.strip("/") or base
-    if (mount := frames.matrix(laser, base)) is None and odometry_topic is not None:
-        raise InputError(
-            f"{bag.path} has no transform from {base} to the laser's frame {laser}, so its mount "
-            "is unknown; record /tf_static and /tf too"
+    if (mount := frames.matrix(laser, base)) is None:
+        notes.append(
+            f"tf has no transform from {base} to {laser}, so no odometry is used and the poses "
+            "are the laser's own"
         )
-    if mount is None:
-        notes.append("there is no transform to the laser, so the poses are the laser's own")
 
     stamps, scans = [], []
     for time, message in bag.messages(topic):
         stamps.append((nanoseconds(message.header.stamp), time))
         scans.append(scan_of(message, np.eye(4) if mount is None else mount))
     times = np.array(stamps)
-    track = read_odometry(bag, odometry_topic) if odometry_topic else _from_tf(bag, fixed, base)
-    if not len(track.times):
+    track = (
+        read_odometry(bag, odometry_topic) if odometry_topic else _from_tf(bag, frames, fixed, base)
+    )
+    if mount is None or not len(track.times):
         return ScanLog(
             (times[:, choose_clock([times], notes)] / 1e9).tolist(), scans, None, None, notes
         )
@@ -68,9 +68,9 @@ def _frames(bag: Bag) -> Frames:
     return frames
 
 
-def _from_tf(bag: Bag, fixed: str, base: str) -> Odometry:
+def _from_tf(bag: Bag, frames: Frames, fixed: str, base: str) -> Odometry:
     """For a bag that has its odometry only there."""
-    frames, times, poses = _frames(bag), [], []
+    times, poses = [], []
     for topic in bag.topics_of(*TRANSFORM_TYPES):
         for time, message in bag.messages(topic):
             frames.add(message)

@@ -12,8 +12,6 @@ from passerby.core.scans import Beams, Scan
 from passerby.formats.scan_log import ScanLog
 from passerby.formats.table import read_lines
 
-SUFFIXES = ".clf", ".log", ".carmen"
-
 _NO_RETURN = 80.0  # metres
 
 
@@ -50,11 +48,21 @@ def read_carmen(path: Path) -> ScanLog:
             "or ROBOTLASER1 and have spaces between their numbers; check the file"
         )
     times, scans, odometry, mapped = map(list, zip(*rows, strict=True))
+    scans = _with_own_range(scans)
     is_corrected = any(row.odometry.motion_to(row.mapped).exceeds(0.5, 0.1) for row in rows)
     is_blank = not any(pose != Pose() for pose in odometry)
     if not is_corrected:
         notes.append("its two poses agree: both are raw odometry, or both are corrected")
     return ScanLog(times, scans, None if is_blank else odometry, mapped, notes)
+
+
+def _with_own_range(scans: list[Scan]) -> list[Scan]:
+    """A laser of shorter range reports one greatest value wherever it meets nothing."""
+    ranges = np.concatenate([scan.ranges for scan in scans])
+    longest = float(ranges[np.isfinite(ranges)].max(initial=0))
+    if np.count_nonzero(ranges == longest) < 20 or longest >= scans[0].beams.max_range:
+        return scans
+    return [Scan(scan.ranges, scan.beams._replace(max_range=longest)) for scan in scans]
 
 
 def _front(words: list[str], offset: float) -> _Row:

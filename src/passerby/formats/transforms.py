@@ -1,6 +1,7 @@
 """ROS's tree of frames, as its tf messages last described it."""
 
 import math
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,10 @@ class Frames:
 
     def names(self) -> set[str]:
         return {*self._parents, *(parent for parent, _ in self._parents.values())}
+
+    def root_below(self, top: str, frame: str) -> str:
+        """The frame's highest ancestor, short of `top`."""
+        return [frame, *takewhile(lambda name: name != top, self._ancestors(frame))][-1]
 
     def matrix(self, frame: str, within: str) -> np.ndarray | None:
         """[4, 4] that takes points of `frame` into the other, if transforms join them."""

@@ -7,11 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from passerby.core.off_policy_settings import OffPolicySettings
-from passerby.core.robot import Robot
+from passerby.core.robot import LEAST_RADIUS, Robot
 from passerby.models.agents import Agent, Percept
 from passerby.models.transformer import Memory
 from passerby.models.vectors import SITUATION_SIZE, mlp, quiet, situation
-from passerby.tasks.lidar import LEAST_RADIUS
 
 ACTION_SIZE = 2  # forward and turn, each from -1 to 1
 

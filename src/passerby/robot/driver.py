@@ -1,6 +1,7 @@
 """The core of `drive`: readings and goals in, a safe command out. It knows no transport, and is
 told the time."""
 
+import cmath
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,21 +11,22 @@ import numpy as np
 from passerby.core.drive_settings import DriveSettings
 from passerby.core.grid import OccupancyGrid
 from passerby.core.pose import Pose
+from passerby.core.robot import LEAST_RADIUS
 from passerby.core.scans import Scan
 from passerby.robot.navigator import Chart
 from passerby.robot.policy_file import PolicyFile
 from passerby.robot.routes import Route
-from passerby.robot.safety import Governor
+from passerby.robot.safety import Governor, is_unknown
 from passerby.robot.senses import Senses
 from passerby.robot.whereabouts import Whereabouts
 
 TICK = 0.05  # seconds between commands, at most
+HUNG = 0.3  # seconds without a tick, after which whatever runs it must stop the robot
 
 _LONGEST_HOLD = 3.0  # seconds of a fault after which the goal is dropped
 _BLOCKED_WAIT = 1.0  # seconds that it stands for an obstacle
-_PATIENCE, _HEADWAY = 60.0, 0.5  # seconds in which it must get so many metres from where it was
+_PATIENCE, _HEADWAY = 60.0, 0.5  # seconds in which it must get so many metres nearer to its goal
 _ARRIVAL = 0.6  # of the policy's goal radius, which leaves room for an error of the pose
-_LEAST_RADIUS = 0.2  # metres
 
 
 class Status(NamedTuple):
@@ -42,8 +44,8 @@ class _Trip:
     route: Route | None
     memory: dict[str, np.ndarray]
     wish: np.ndarray
-    jumps: int  # of the odometry, at the start
-    milestone: tuple[float, complex]  # when it last made headway, and where
+    jumps: int  # of the pose, at the start
+    milestone: tuple[float, float]  # when it last made headway, and the metres then left
     step_due: float = -math.inf
     stepped_on: float = -math.inf  # the time of the reading
     held_since: float = math.inf
@@ -57,7 +59,7 @@ class Driver:
     ) -> None:
         settings.check(grid is not None)
         self.policy, robot = policy, policy.card.robot
-        chart = None if grid is None else Chart(grid, max(robot.radius, _LEAST_RADIUS))
+        chart = None if grid is None else Chart(grid, max(robot.radius, LEAST_RADIUS))
         self.senses, self.where = Senses(policy.card, settings), Whereabouts(robot, settings, chart)
         self.governor = Governor(robot, settings)
         self.command, self.status = np.zeros(3), Status("waiting")
@@ -88,7 +90,7 @@ class Driver:
         if where.chart is not None and where.frame is not None and not is_on_map:
             goal, is_on_map = where.frame.outward(goal), True
         route = None if where.chart is None else Route(where.chart.roads, goal)
-        milestone = now, where.odometry.position
+        milestone = now, math.inf
         if before is None:
             start = self.policy.new_memory(), np.zeros(3), where.jumps, milestone
             self._trip = _Trip(goal, is_on_map, route, *start)
@@ -104,8 +106,12 @@ class Driver:
 
     def tick(self, now: float) -> np.ndarray:
         """Call it every TICK, and after each reading of the policy's own sensor."""
-        seconds, self._ticked = min(max(now - self._ticked, 0), 4 * TICK), now
+        seconds, self._ticked = now - self._ticked, now
         before, self.command = self.command, np.zeros(3)
+        if not 0 <= seconds <= HUNG:  # the wheels have been stopped meanwhile
+            if self._trip and _LONGEST_HOLD < abs(seconds) < math.inf:
+                self.stop("it was not run for too long")
+            before, seconds = np.zeros(3), TICK
         try:
             decision = self._decide(now, before)
         except BaseException as error:
@@ -126,7 +132,7 @@ class Driver:
         if trip is None:
             return Status("waiting", fault) if fault else self._at_rest
         if where.jumps > trip.jumps:
-            return self.stop("the odometry jumped")
+            return self.stop("its pose jumped")
         if fault or now - trip.held_since > _LONGEST_HOLD:
             trip.held_since = min(trip.held_since, now)
             is_brief = fault and now - trip.held_since <= _LONGEST_HOLD
@@ -134,8 +140,10 @@ class Driver:
         trip.held_since = math.inf
         if ending := self._follow(trip, now):
             return ending
-        going = max(complex(*before[:2]), complex(*where.velocity[:2]), key=abs)
+        going, scan = [complex(*before[:2]), complex(*where.velocity[:2])], self.senses.scan
         wish = self.governor.slowed(trip.wish, going, self.senses.obstacles)
+        if scan and (bearing := cmath.phase(complex(*trip.wish[:2]))) and is_unknown(scan, bearing):
+            wish = None
         if wish is not None and not 0 <= now - trip.blocked_since < _BLOCKED_WAIT:
             trip.blocked_since, trip.escape = math.inf, 0.0
             return wish
@@ -153,8 +161,9 @@ class Driver:
         self.heading_for = ahead = pose.inward(waypoint)
         if waypoint == trip.goal and abs(ahead) < _ARRIVAL * card.goal_radius:
             return self.stop("", "arrived")
-        if abs(where.odometry.position - trip.milestone[1]) > _HEADWAY:
-            trip.milestone = now, where.odometry.position
+        left = abs(ahead) if trip.route is None else trip.route.remaining(pose.position)
+        if left < trip.milestone[1] - _HEADWAY:
+            trip.milestone = now, left
         if now - trip.milestone[0] > _PATIENCE:
             return self.stop(f"it got nowhere in {_PATIENCE:.0f} seconds")
 

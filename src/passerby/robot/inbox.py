@@ -28,10 +28,12 @@ class Inbox:
 
     def tf(self, message: Any, now: float) -> None:
         self._frames.add(message)
+        if self._driver.where.matcher is not None:
+            self.base = self._frames.root_below(self.fixed, self.base)
         where, moves_map = self._driver.where, MAP in map(frame_of, message.transforms)
         matrix = self._frames.matrix(self.fixed, MAP) if moves_map and not where.chart else None
         if matrix is not None:
-            where.frame = level_pose(matrix)
+            where.correct(level_pose(matrix))
 
     def odometry(self, message: Any, now: float) -> None:
         self.fixed = frame_of(message) or self.fixed

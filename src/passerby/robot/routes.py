@@ -5,13 +5,14 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from passerby.core.grid import FREE, MOVES, UNREACHABLE, OccupancyGrid, shortest_paths
+from passerby.core.grid import FREE, MOVES, UNIT_PRICE, UNREACHABLE, OccupancyGrid, shortest_paths
 from passerby.core.jit import kernel, scalar
 from passerby.core.plane import length
 
 _RESOLUTION = 0.05  # metres
 _BERTH = 0.4  # metres that a route likes to keep between the robot and a wall
 _NEAREST, _FARTHEST = 0.7, 3.0  # metres from the robot to its waypoint, along the route
+_OPEN_COST = 4
 _GOAL_SLACK = 0.25  # metres from a goal to where the robot fits
 
 
@@ -26,7 +27,7 @@ class Roads:
         # A wall is somewhere within its cells, so a place that seems too tight is tried last.
         is_open = self.room >= max(radius - grid.resolution / 2, 1.5 * grid.resolution)
         closeness = np.clip(1 - (self.room - radius) / _BERTH, 0, 1)
-        cost = 4 + 16 * closeness**2 + 60 * (self.room < radius + grid.resolution)
+        cost = _OPEN_COST + 16 * closeness**2 + 60 * (self.room < radius + grid.resolution)
         self.cost = (cost * is_open).astype(np.uint8)
         self._nearest = ndimage.distance_transform_edt(~is_open, None, False, True)
 
@@ -47,8 +48,15 @@ class Route:
         self._roads, self.goal = roads, goal
         row, column = roads.nearest_cell(goal)
         away = abs(complex(column + 0.5, row + 0.5) - roads.in_cells(goal)) * roads.grid.resolution
-        total, self._moves = shortest_paths(roads.cost, row, column)
-        self._leads_there = (total != UNREACHABLE) & (away < _GOAL_SLACK and roads.cost.any())
+        self._prices, self._moves = shortest_paths(roads.cost, row, column)
+        self._leads_there = (self._prices != UNREACHABLE) & (
+            away < _GOAL_SLACK and roads.cost.any()
+        )
+
+    def remaining(self, position: complex) -> float:
+        """Metres, of which those near walls count for more."""
+        price = self._prices[self._roads.nearest_cell(position)]
+        return float(price * self._roads.grid.resolution / (UNIT_PRICE * _OPEN_COST))
 
     def waypoint(self, position: complex) -> complex | None:
         """The farthest point of the next few metres that can be driven to in a straight line. None

@@ -1,5 +1,6 @@
 """What may reach the wheels: speeds from which the robot can stop, and no sudden starts."""
 
+import cmath
 import math
 
 import numpy as np
@@ -15,9 +16,11 @@ _TURN_ACCELERATION = 8.0  # rad/s^2
 _AHEAD = LaserSpec(z=1, rays=5, ray_span=math.radians(48), ray_kind="sector")
 
 
-def is_unknown_ahead(scan: Scan) -> bool:
-    """Whether some 12 degrees of the 60 in front have no beam that is known."""
-    return bool(np.isnan(scan.rays(_AHEAD)).any())
+def is_unknown(scan: Scan, bearing: float = 0.0) -> bool:
+    """Whether some 12 degrees of the 60 round that way have no beam that is known."""
+    offset, first = scan.beams.offset * cmath.rect(1, -bearing), scan.beams.first_angle - bearing
+    turned = Scan(scan.ranges, scan.beams._replace(offset=offset, first_angle=first))
+    return bool(np.isnan(turned.rays(_AHEAD)).any())
 
 
 class Governor:
@@ -49,11 +52,14 @@ class Governor:
     def stopping_distance(self, speed: float) -> float:
         return _MARGIN + speed * self._reaction + speed**2 / (2 * self._braking)
 
-    def slowed(self, wish: np.ndarray, going: complex, points: np.ndarray) -> np.ndarray | None:
+    def slowed(
+        self, wish: np.ndarray, going: list[complex], points: np.ndarray
+    ) -> np.ndarray | None:
         """The wish, at a speed that leaves twice the room to stop. None if an obstacle is within
-        the stopping distance, of the present velocity or of a creep the wished way."""
-        if abs(going) > _CREEP and self.gap(points, going) < self.stopping_distance(abs(going)):
-            return None
+        the stopping distance, of a velocity that it is `going` at, or of a creep the wished way."""
+        for each in going:
+            if abs(each) > _CREEP and self.gap(points, each) < self.stopping_distance(abs(each)):
+                return None
         if (way := complex(*wish[:2])) == 0:
             return wish
         room = max(min(self.gap(points, way), 1e3) - _MARGIN, 0) / 2

@@ -10,9 +10,11 @@ from passerby.core.drive_settings import DriveSettings
 from passerby.core.errors import InputError
 from passerby.core.scans import Scan, fill_gaps
 from passerby.robot.policy_file import Card
-from passerby.robot.safety import is_unknown_ahead
+from passerby.robot.safety import is_unknown
 
 _CLOCK_DRIFT = 1e-3  # the most seconds a second by which two machines' clocks part
+_SET_BACK = 0.05  # seconds
+_MISFITS = 5  # scans in a row: a laser's first may be partial
 _DARKEST = 12  # of 255: an image with nothing brighter is of a covered lens
 _HEIGHT_SLACK = 0.35  # metres; a base's frame may lie well above the floor
 
@@ -30,11 +32,15 @@ class Feed:
 
     def got(self, stamp: float, now: float, flaw: str | None = None) -> None:
         """A stamp of 0 is unset."""
-        if stamp < self._stamp - 1 or now < self._arrived:  # a clock was set back
+        if stamp < self._stamp - _SET_BACK or now < self._arrived:  # a clock was set back
             self._lag = math.inf
         self._lag = min(self._lag + _CLOCK_DRIFT * abs(now - self._arrived), now - stamp)
         self.measured = stamp + self._lag if stamp else now
         self._stamp, self._arrived, self._flaw = stamp, now, flaw
+
+    def own_time(self, now: float) -> float | None:
+        """By the sensor's clock, if it has one."""
+        return now - self._lag if self._stamp else None
 
     def fault(self, now: float) -> str | None:
         if self.measured == -math.inf:
@@ -58,20 +64,25 @@ class Senses:
         self.observation: dict[str, np.ndarray] = {}
         self.obstacles = np.zeros(0, complex)
         self.lens: Intrinsics | None = None
-        self.needs_lens, self._has_checked_laser = settings.fov is None, False
+        self.needs_lens = settings.fov is None
+        self.scan: Scan | None = None
+        self._misfits: int | None = 0  # None once the laser has been seen to fit
 
     def take_scan(self, scan: Scan, stamp: float, now: float) -> Scan:
         """Returns it as it was understood."""
         if self._settings.zero_is_clear:
             scan = scan._replace(ranges=np.where(scan.ranges == 0, np.float32(np.inf), scan.ranges))
-        if len(scan.ranges) and not self._has_checked_laser:
-            self._check_laser(scan)
-        flaw = "the scan shows nothing known ahead" if is_unknown_ahead(scan) else None
+        flaw = "the scan shows nothing known ahead" if is_unknown(scan) else None
+        if len(scan.ranges) and self._misfits is not None:
+            misfit = self._laser_misfit(scan)
+            flaw, self._misfits = misfit or flaw, self._misfits + 1 if misfit else None
+            if self._misfits == _MISFITS:
+                raise InputError(misfit)
         if self._task == "lidar" and self._robot.laser is not None:
             rays = self.observation["rays"] = scan.rays(self._robot.laser)
             flaw = flaw or ("most of the scan is unknown" if np.isnan(rays).mean() > 0.5 else None)
             fill_gaps(rays)
-        self.obstacles = scan.points(too_near=True)
+        self.scan, self.obstacles = scan, scan.points(too_near=True)
         self.feeds["scan"].got(stamp, now, flaw)
         return scan
 
@@ -102,19 +113,20 @@ class Senses:
                 f"{self._robot.camera.z:.2f} m; train with a robot file that has the real camera.z"
             )
 
-    def _check_laser(self, scan: Scan) -> None:
+    def _laser_misfit(self, scan: Scan) -> str | None:
         clear, laser = scan._replace(ranges=np.full_like(scan.ranges, np.inf)), self._robot.laser
-        if is_unknown_ahead(clear):
-            raise InputError("the laser does not cover the 60 degrees ahead; check its frame in tf")
-        if self._task == "lidar" and laser is not None:
-            if np.isnan(clear.rays(laser)).any():
-                raise InputError(
-                    f"the laser does not cover the {math.degrees(laser.ray_span):.0f} degrees of "
-                    "the policy's rays; train with a robot file that has a smaller laser.ray_span"
-                )
-            if scan.beams.max_range < 0.95 * min(laser.ray_range, laser.max_range):
-                raise InputError(
-                    f"the laser reaches {scan.beams.max_range:g} m, and the policy's rays "
-                    f"{laser.ray_range:g}; train with the real laser.max_range in a robot file"
-                )
-        self._has_checked_laser = True
+        if is_unknown(clear):
+            return "the laser does not cover the 60 degrees ahead; check its frame in tf"
+        if self._task != "lidar" or laser is None:
+            return None
+        if np.isnan(clear.rays(laser)).any():
+            return (
+                f"the laser does not cover the {math.degrees(laser.ray_span):.0f} degrees of "
+                "the policy's rays; train with a smaller laser.ray_span in a robot file"
+            )
+        if scan.beams.max_range < 0.95 * min(laser.ray_range, laser.max_range):
+            return (
+                f"the laser reaches {scan.beams.max_range:g} m, and the policy's rays "
+                f"{laser.ray_range:g}; train with the real laser.max_range in a robot file"
+            )
+        return None

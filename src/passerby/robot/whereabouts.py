@@ -13,6 +13,7 @@ from passerby.robot.navigator import Chart, Navigator
 from passerby.robot.senses import Feed
 
 _JUMP = 0.5  # metres or radians, beyond what the robot could have driven
+_MAP_JUMP = 1.0  # metres or radians
 
 
 class Whereabouts:
@@ -22,7 +23,7 @@ class Whereabouts:
         self.frame: Pose | None = None
         """The odometry's, within the map's. Without a chart it is whatever others say."""
         self.jumps = 0
-        """How often the odometry has broken off, which leaves goals where they never were."""
+        """How often the pose has broken off, after which no goal is to be trusted."""
         self.matcher = LaserOdometry(Pose()) if settings.odometry == "laser" else None
         self._navigator = Navigator(chart, None) if chart and settings.search else None
         self._limits, self._history = robot.limits, deque[tuple[float, Pose]](maxlen=200)
@@ -36,7 +37,8 @@ class Whereabouts:
         self.feed.got(stamp, now, "the odometry's velocity is impossible" if is_wild else None)
         if self._history:
             reach = _JUMP + 2 * self._limits * abs(self.feed.measured - self._history[-1][0])
-            self.jumps += bool(self.odometry.motion_to(pose).exceeds(reach[0], reach[2]))
+            if self.odometry.motion_to(pose).exceeds(reach[0], reach[2]):
+                self.jumps, self.frame = self.jumps + 1, self.frame if self.chart else None
         self.odometry, self.velocity = pose, velocity
         self._history.append((self.feed.measured, pose))
         if self._told is not None:
@@ -50,7 +52,12 @@ class Whereabouts:
         if self._navigator is not None and self._history:
             then = min(self._history, key=lambda row: abs(row[0] - measured))[1]
             self._navigator.update(scan, then)
-            self.frame = self._navigator.pose(Pose())
+            self.correct(self._navigator.pose(Pose()))
+
+    def correct(self, frame: Pose) -> None:
+        """A localiser says where the odometry's frame is."""
+        before, self.frame = (self.frame or frame).then(self.odometry), frame
+        self.jumps += before.motion_to(frame.then(self.odometry)).exceeds(_MAP_JUMP, _MAP_JUMP)
 
     def place(self, pose: Pose) -> None:
         """Someone says that the robot is about here on the map."""

@@ -52,14 +52,14 @@ class Navigated:
         self._chart = lru_cache(128)(
             lambda place: Chart(place_map(task.scene, place), task.scene.radius)
         )
-        self._trips: list[_Trip | None] = [None] * task.count
+        self._pilots: list[_Pilot | None] = [None] * task.count
         self._commands = np.zeros((task.count, 3))
 
     def reset(self, where: np.ndarray) -> None:
         self._policy.reset(where)
         self._commands[where] = 0
         for env in np.flatnonzero(where):
-            self._trips[env] = None
+            self._pilots[env] = None
 
     def act(self, observation: Observation) -> np.ndarray:
         task, names = self._task, ("scan", "odometry", "destination", "velocity")
@@ -72,30 +72,30 @@ class Navigated:
             is_playing & (task.scores["outcome"] == Outcome.RUNNING)
         ).tolist():
             wheels, beams = Pose.of(*odometry[env].tolist()), task.laser.beams
-            trip = self._trips[env] or self._start(env, wheels, complex(*destinations[env]))
-            goal = trip.step(
+            pilot = self._pilots[env] or self._start(env, wheels, complex(*destinations[env]))
+            goal = pilot.step(
                 scans[env], beams, wheels, Pose.driven(self._commands[env], task.time_step)
             )
             goals[env] = goal.real, goal.imag
-            if trip.matcher is not None:
-                velocity[env] = trip.matcher.motion.velocity(task.time_step)
+            if pilot.matcher is not None:
+                velocity[env] = pilot.matcher.motion.velocity(task.time_step)
         actions = self._policy.act(observation | {"goal": goals, "velocity": velocity})
         self._commands = task.commands(actions)[:, :3]
         return actions
 
-    def _start(self, env: int, pose: Pose, goal: complex) -> "_Trip":
+    def _start(self, env: int, pose: Pose, goal: complex) -> "_Pilot":
         episode, navigator = self._task.simulator.episodes[env], None
         if every := self._stack.compares_every:
             seed = derive_seed(self._task.key, "amcl", int(episode["number"]))
             navigator = Navigator(
                 self._chart(int(episode["place"])), pose, _KNOWN_START, seed, every
             )
-        trip = _Trip(goal, None if self._stack.has_wheels else LaserOdometry(pose), navigator)
-        self._trips[env] = trip
-        return trip
+        pilot = _Pilot(goal, None if self._stack.has_wheels else LaserOdometry(pose), navigator)
+        self._pilots[env] = pilot
+        return pilot
 
 
-class _Trip:
+class _Pilot:
     def __init__(
         self, goal: complex, matcher: LaserOdometry | None, navigator: Navigator | None
     ) -> None:

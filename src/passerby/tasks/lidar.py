@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby.core.errors import InputError
+from passerby.core.robot import LEAST_RADIUS
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.rays import Rays
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.judge import SCORING, judge
 from passerby.tasks.task import Observation, Task
 
-LEAST_RADIUS = 0.2  # metres: anything nearer to the robot's centre is a collision
 GOAL_RADIUS = 0.15
 GAIN_REWARD = 200.0  # per metre
 

@@ -1,6 +1,7 @@
 """Reading and writing ROS 2 topics."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
 
@@ -47,8 +48,9 @@ class Writer:
         return self._writer.get_publication_matched_status().current_count > 0
 
     def flush(self, seconds: float) -> None:
-        """Wait until reliable readers have all that was written."""
-        self._writer.wait_for_acks(util.duration(seconds=seconds))
+        """Wait until reliable readers have all that was written, or for so long."""
+        with suppress(AttributeError, core.DDSException):  # cyclonedds 11 times out with the first
+            self._writer.wait_for_acks(util.duration(seconds=seconds))
 
 
 class Bus:
@@ -58,7 +60,8 @@ class Bus:
         self._prefix = "/".join(["", *filter(None, namespace.split("/")), ""])
         self.resolved("topic")
         try:
-            _domain(domain_id(), cyclone_config(localhost))
+            if config := cyclone_config(localhost):  # only an implicit domain reads CYCLONEDDS_URI
+                _domain(domain_id(), config)
             self._participant = domain.DomainParticipant(domain_id())
         except core.DDSException as error:
             raise InputError(
@@ -121,7 +124,7 @@ class Bus:
 
 
 @cache
-def _domain(number: int, config: str | None) -> Any:
+def _domain(number: int, config: str) -> Any:
     """A process can set up each only once."""
     return domain.Domain(number, config)
 

@@ -16,14 +16,13 @@ from passerby.formats.bag import nanoseconds
 from passerby.formats.bag_topics import CAMERA_INFO, ODOMETRY
 from passerby.formats.ros_images import IMAGE_TYPES
 from passerby.formats.ros_scans import LASER_SCAN
-from passerby.robot.driver import TICK, Driver
+from passerby.robot.driver import HUNG, TICK, Driver
 from passerby.robot.inbox import MAP, Inbox
 from passerby.robot.ros import topics
 from passerby.robot.ros.bus import Bus, Reader, Writer
 from passerby.robot.ros.topics import TWIST, TWIST_STAMPED, TopicNames
 
 _ZEROS_FOR = 1.0  # seconds after a stop. Then it is silent, so that others can drive the robot.
-_HUNG = 0.3  # seconds without a tick, after which another thread stops the robot
 _TF_AHEAD = 0.5  # seconds for which a pose on the map is good
 _LOOK_AROUND = 0.25  # seconds between looks for a camera and a base
 _CAMERA_WAIT = 1.0  # seconds for all of a robot's cameras to be found
@@ -157,10 +156,16 @@ class Node:
                 writer.write(twist if kind == TWIST else stamped)
 
     def _stamp(self) -> float:
-        return time.time() if self._clock is None else self._now
+        """By the robot's clock, since a base judges a command's age by its stamp."""
+        if self._clock is not None:
+            return self._now
+        where, feeds = self._driver.where, self._driver.senses.feeds
+        return (feeds["scan"] if where.matcher else where.feed).own_time(
+            time.monotonic()
+        ) or time.time()
 
     def _watch(self, must_end: threading.Event) -> None:
         while not must_end.wait(TICK):
             is_under_way = self._now - self._moved < _ZEROS_FOR
-            if is_under_way and time.monotonic() - self._ticked > _HUNG:
+            if is_under_way and time.monotonic() - self._ticked > HUNG:
                 self._send(np.zeros(3))

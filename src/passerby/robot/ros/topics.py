@@ -38,6 +38,7 @@ def choose_image(offered: set[tuple[str, str]], within: str) -> tuple[str, str] 
         if kind.endswith(("msg/Image", "msg/CompressedImage"))
         and name.startswith(within)
         and "depth" not in name.lower()
+        and not name.endswith("/zstd")
     }
     cameras = sorted({name.removesuffix("/compressed") for name in images})
     if len(cameras) > 1:
