@@ -19,9 +19,8 @@ from passerby.core.progress import console
 from passerby.core.seeding import derive_seed
 from passerby.core.settings import RunConfig
 from passerby.methods import loop, team
-from passerby.methods.catalog import phases_of
+from passerby.methods.catalog import networks_of, phases_of
 from passerby.methods.needs import needs_of
-from passerby.models.catalog import build_networks
 from passerby.models.tensors import require_device
 from passerby.rollout.collect import frame
 from passerby.rollout.evaluate import Trial
@@ -69,6 +68,7 @@ def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, R
     def make_folder() -> str:
         needs_of(config).require(out or _RUNS)
         name = config.method + "-" + re.sub(r"\W", "-", Path(scene.name).stem)[:60]
+        name = config.method if config.method == "locator" else name
         run = Run.numbered(_RUNS, name) if out is None else Run(out)
         locks.enter_context(run.writing())
         run.require_empty()  # again, now that no other process can be starting here
@@ -92,9 +92,12 @@ def _learn(
     run: Run, config: RunConfig, scene: Scene, device: str
 ) -> tuple[nn.Module, loop.Position]:
     height, width = config.robot.resolution
-    images = f", on images of {width} x {height}" * (config.task == "camera")
+    images = f", on images of {width} x {height}" * (
+        config.task == "camera" and config.method != "locator"
+    )
     console.print(f"Training in {run.folder}{images}. {needs_of(config)}")
-    for where in {"cpu", device}:  # so that compilation is not taken from the budget
+    # So that compilation is not taken from the budget:
+    for where in {"cpu", device} if config.method != "locator" else ():
         warm_up = Trial.of_run(config, scene, split="train", device=where).task(1)
         warm_up.reset()
         frame(warm_up)
@@ -102,7 +105,7 @@ def _learn(
             Orca(warm_up).act(warm_up.observation)
 
     torch.manual_seed(derive_seed(config.seed, "weights"))
-    networks = build_networks(config)
+    networks = networks_of(config)
     if config.model is not None and not run.has_checkpoint():
         take_trained_part(networks, Run(Path(config.model)))
     networks.to(device)

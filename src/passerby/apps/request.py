@@ -71,6 +71,10 @@ class Request:
     def __post_init__(self) -> None:
         given = {"data": self.data, "model": self.model, "checks": self.checks, **self.settings}
         given |= {"people": self.people is not None, "invisible": self.invisible}
+        if self.method == "locator" and (self.task or self.scene or self.robot or self.size):
+            raise InputError(
+                "locator learns from skeletons; leave out --task, --scene, --robot and --size"
+            )
         if self.task not in (None, task_of(self.method)):
             raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
         for option, methods in _USED_BY.items():

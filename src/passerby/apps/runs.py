@@ -35,8 +35,10 @@ def trained_agent(run: Run, config: RunConfig) -> Agent:
             f"{run.folder} is a world model with no policy; "
             f"train one with `passerby train wm-ppo --model {run.folder}`"
         )
-    if config.method == "probe":
-        raise InputError(f"{run.folder} is a probe, which has no policy; give a run that has one")
+    if config.method in ("probe", "locator"):
+        raise InputError(
+            f"{run.folder} is a {config.method}, which has no policy; give a run that has one"
+        )
     agent = build_agent(config)
     load_weights(agent, _arrays(run, POLICY_PHASES, "a policy"), run.checkpoint)
     return agent

@@ -11,9 +11,11 @@ from passerby.apps.policies import BASELINES
 from passerby.apps.request import Request
 from passerby.core.errors import require_whole
 from passerby.core.progress import console
+from passerby.methods.locator import locator_errors
 from passerby.models.agents import Agent
 from passerby.models.probe import Probe
 from passerby.models.world_model import WorldModel
+from passerby.perception.locator import LocatorNetwork
 from passerby.rollout import held_out
 from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
 from passerby.rollout.learned import LearnedPolicy
@@ -22,6 +24,7 @@ from passerby.studies import report
 from passerby.studies.dream_error import CONTEXT, dream_errors, headline
 
 _POLICY_EPISODES, _MODEL_EPISODES = 500, 100
+_SKELETONS = 20_000
 
 
 def train(
@@ -37,6 +40,9 @@ def train(
         run, networks, at = trained.run, trained.networks, trained.position
         if isinstance(networks, Agent):
             result = _finish_policy(trained, networks, episodes or _POLICY_EPISODES)
+        elif isinstance(networks, LocatorNetwork):
+            _write_results(trained, locator=(result := locator_errors(networks, _SKELETONS)))
+            report.write_locator_report(run, trained.config, result)
         elif isinstance(networks, Probe):
             result = _finish_probe(trained, networks, episodes or _MODEL_EPISODES)
         else:

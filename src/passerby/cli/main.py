@@ -19,10 +19,12 @@ from passerby.cli.export import Export
 from passerby.cli.importing import Import
 from passerby.cli.inspect import Inspect
 from passerby.cli.localize import Localize, Map
+from passerby.cli.people import People
 from passerby.cli.play import Play
 from passerby.cli.scenes import Scenes
 from passerby.cli.serve import Serve
 from passerby.cli.study import Study
+from passerby.cli.track import Track
 from passerby.cli.train import Train
 from passerby.cli.watch import Watch
 from passerby.core.errors import InputError
@@ -39,6 +41,8 @@ _COMMANDS: dict[str, Any] = {
     "play": Play,
     "localize": Localize,
     "map": Map,
+    "people": People,
+    "track": Track,
     "export": Export,
     "drive": Drive,
     "serve": Serve,

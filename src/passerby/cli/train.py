@@ -29,7 +29,8 @@ class Train(SceneCommand):
     """wm-ppo: PPO on a world model's frozen features. ppo: end to end from images. dreamer:
     an actor and a critic that learn inside a world model. world-model: only the model. probe:
     a decoder of depth and labels. sarl: a value network that attends to people. l2b: the same,
-    with a beep that asks them to make room. sac and ddpg: an actor on a few laser rays."""
+    with a beep that asks them to make room. sac and ddpg: an actor on a few laser rays.
+    locator: the network that finds far people's distances from their joints."""
     task: TaskName | None = None
     """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
     otherwise camera."""

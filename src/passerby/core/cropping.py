@@ -16,6 +16,22 @@ class Intrinsics(NamedTuple):
     focal_y: float
     centre_x: float = 0.5
     centre_y: float = 0.5
+    distortion: tuple[float, ...] = ()  # OpenCV's k1, k2, p1, p2, k3 and so on; cropping ignores it
+
+    @classmethod
+    def of_pixels(
+        cls, size: tuple[int, int], focal_x: float, focal_y: float, x: float, y: float
+    ) -> "Intrinsics | None":
+        """None if they make no sense. In pixels, (0, 0) is the middle of the first."""
+        width, height = size
+        if not (0 < focal_x < 1e7 and 0 < focal_y < 1e7 and 0 < x < width and 0 < y < height):
+            return None
+        return cls(focal_x / width, focal_y / height, (x + 0.5) / width, (y + 0.5) / height)
+
+    @classmethod
+    def of_angle(cls, size: tuple[int, int], field_of_view: float) -> "Intrinsics":
+        focal = 0.5 / math.tan(field_of_view / 2)
+        return cls(focal, focal * size[0] / size[1])
 
     @classmethod
     def assumed(cls, size: tuple[int, int], camera: CameraSpec) -> "Intrinsics":

@@ -78,9 +78,9 @@ def is_free(folder: Path, *leftovers: str) -> bool:
     return all(file.name == LOCK or file.name.startswith(leftovers) for file in folder.iterdir())
 
 
-def require_new_folder(folder: Path) -> None:
+def require_new_folder(folder: Path, option: str = "--out") -> None:
     if not is_free(folder):
-        raise InputError(f"--out {folder} is not an empty folder; choose another")
+        raise InputError(f"{option} {folder} is not an empty folder; choose another")
 
 
 def require_disk_space(folder: Path, needed: int, option: str) -> None:

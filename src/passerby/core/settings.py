@@ -15,7 +15,9 @@ from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.realism import switched
 from passerby.core.robot import Robot
 
-Method = Literal["wm-ppo", "ppo", "dreamer", "world-model", "probe", "sarl", "l2b", "sac", "ddpg"]
+Method = Literal[
+    "wm-ppo", "ppo", "dreamer", "world-model", "probe", "sarl", "l2b", "sac", "ddpg", "locator"
+]
 TaskName = Literal["camera", "lidar", "crowd"]
 Architecture = Literal["transformer", "rssm", "tssm"]
 Size = Literal["small", "paper", "paper-large"]

@@ -34,10 +34,29 @@ def lens_of(info: Any, is_rectified: bool) -> Intrinsics | None:
     """From a CameraInfo, unless that is not calibrated."""
     raw, projection = (info.K, info.P) if hasattr(info, "K") else (info.k, info.p)
     matrix = projection.reshape(3, 4)[:, :3] if is_rectified and projection[0] else raw
-    (focal_x, _, x, _, focal_y, y, *_), (width, height) = matrix.flat, (info.width, info.height)
-    if focal_x > 0 and focal_y > 0 and 0 < x < width and 0 < y < height:
-        return Intrinsics(focal_x / width, focal_y / height, (x + 0.5) / width, (y + 0.5) / height)
-    return None
+    focal_x, _, x, _, focal_y, y, *_ = matrix.flat
+    lens = Intrinsics.of_pixels((info.width, info.height), focal_x, focal_y, x, y)
+    distortion = () if is_rectified else tuple(info.D if hasattr(info, "D") else info.d)
+    return lens and lens._replace(distortion=distortion)
+
+
+def depth_of(message: Any) -> np.ndarray:
+    """[H, W] float32 metres."""
+    kind = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}.get(
+        getattr(message, "encoding", "").lower()
+    )
+    try:
+        if hasattr(message, "format") and message.format.lower().startswith("16uc1"):
+            content = bytes(message.data)  # image_transport puts a header before the PNG
+            file = io.BytesIO(content[max(content.find(b"\x89PNG"), 0) :])
+            return np.asarray(Image.open(file, formats=["PNG"]), np.float32) / 1000
+        if kind is None:
+            raise ValueError("depth must be 16UC1, raw or as PNG, or raw 32FC1")
+        rows = message.data.reshape(message.height, message.step)[:, : message.width * int(kind[1])]
+        values = rows.copy().view((">" if message.is_bigendian else "<") + kind)
+    except (OSError, ValueError) as error:
+        raise UnreadableImage(str(error)) from error
+    return values.astype(np.float32) / (1000 if kind == "u2" else 1)
 
 
 def picture_of(message: Any) -> Image.Image:

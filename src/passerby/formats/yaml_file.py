@@ -26,9 +26,14 @@ def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is over {MAX_BYTES:,} bytes; give the YAML file of settings")
-        return yaml.load(path.read_bytes(), _Loader)
+        return parse_yaml(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+
+
+def parse_yaml(content: bytes | str, path: Path) -> Any:
+    try:
+        return yaml.load(content, _Loader)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from error
 

@@ -10,17 +10,20 @@ from passerby.core.settings import RunConfig
 from passerby.methods import team
 from passerby.methods.ddpg import DDPG
 from passerby.methods.dreamer import Dreamer
+from passerby.methods.locator import LocatorLearning
 from passerby.methods.loop import Advance, Learner, Phase
 from passerby.methods.offline import offline_phases
 from passerby.methods.ppo import new_ppo
 from passerby.methods.sac import SAC
 from passerby.methods.sarl import IMITATION_SHARE, ValueLearning
 from passerby.models.agents import Agent, PPOAgent
+from passerby.models.catalog import build_networks
 from passerby.models.dreamer import DreamerAgent
 from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
 from passerby.models.world_model import WorldModel
+from passerby.perception.locator import LocatorNetwork
 from passerby.rollout.evaluate import Trial, evaluate
 from passerby.rollout.learned import LearnedPolicy
 from passerby.scenes.scene import Scene
@@ -34,7 +37,14 @@ MODEL_PHASES = "dynamics", "model", *POLICY_PHASES
 _CHECK_EPISODES = 100
 
 
+def networks_of(config: RunConfig) -> nn.Module:
+    return LocatorNetwork() if config.method == "locator" else build_networks(config)
+
+
 def phases_of(networks: nn.Module, scene: Scene, config: RunConfig, run: Run) -> list[Phase]:
+    if isinstance(networks, LocatorNetwork):
+        locator = networks
+        return [Phase("locator", lambda: LocatorLearning(locator), ends_at=1.0)]
     if isinstance(networks, Probe):
         return offline_phases(networks, scene, config, run)
     if isinstance(networks, CrowdAgent):

@@ -8,9 +8,9 @@ import psutil
 from passerby.core.errors import InputError
 from passerby.core.files import require_disk_space
 from passerby.core.settings import RunConfig
+from passerby.methods.catalog import networks_of
 from passerby.methods.offline import extra_fields, frames_to_collect
 from passerby.methods.world_model import WINDOW_STEPS
-from passerby.models.catalog import build_networks
 from passerby.rollout.collect import frame_bytes
 
 _BASE_MEMORY = 10**9  # Python, torch, the simulator and a small model's batches
@@ -38,7 +38,7 @@ class Needs(NamedTuple):
 
 
 def needs_of(config: RunConfig) -> Needs:
-    checkpoint = _PER_WEIGHT * sum(each.numel() for each in build_networks(config).parameters())
+    checkpoint = _PER_WEIGHT * sum(each.numel() for each in networks_of(config).parameters())
     frame, model = frame_bytes(config.robot, **extra_fields(config)), config.world_model
     memory = _BASE_MEMORY + 3 * checkpoint
     if config.method == "dreamer":

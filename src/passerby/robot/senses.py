@@ -89,8 +89,7 @@ class Senses:
     def take_image(self, picture: Image.Image, stamp: float, now: float) -> None:
         lens, camera = self.lens, self._robot.camera
         if self._settings.fov is not None:
-            focal = 0.5 / math.tan(math.radians(self._settings.fov) / 2)
-            lens = Intrinsics(focal, focal * picture.width / picture.height)
+            lens = Intrinsics.of_angle(picture.size, math.radians(self._settings.fov))
         if lens is None:
             self.feeds["image"].got(stamp, now, "no CameraInfo has arrived; or give --fov")
             return

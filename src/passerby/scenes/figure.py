@@ -65,7 +65,7 @@ def poses() -> list[Model]:
     models = []
     for activity in (IDLING, TALKING, STROLLING, WALKING):
         for phase in np.arange(PHASES) * 2 * np.pi / PHASES:
-            sides = _joints(activity, phase), _joints(activity, phase + np.pi)
+            sides = limb_angles(activity, phase), limb_angles(activity, phase + np.pi)
             sway = 0.012 * np.sin(phase) if activity in (IDLING, TALKING) else 0.0
             fine = Model(*_posed(sides, sway, coarse=False))
             coarse = _posed(sides, sway, coarse=True)
@@ -90,7 +90,7 @@ def stride_length(height: float, speed: float) -> float:
     return 4 * _HIP_HEIGHT * height * swing
 
 
-def _joints(activity: int, phase: float) -> _Side:
+def limb_angles(activity: int, phase: float) -> _Side:
     if activity == IDLING:
         return _Side(0.0, 0.0, 0.03 * np.sin(phase), 0.15)
     if activity == TALKING:

@@ -24,6 +24,7 @@ _LOSSES = {
 }
 _CURVES = _RATES | {"level": "Curriculum level", "entropy": "Policy entropy, nats"} | _LOSSES
 _CURVES |= {"beep_rate": "Share of steps with a beep", "return": "Reward of an episode"}
+_CURVES |= {"distance": "Loss: distance", "heading": "Loss: heading"}
 _POINTS = 60
 
 

@@ -1,4 +1,4 @@
-"""A run's report: of a policy, a world model or a probe."""
+"""A run's report: of a policy, a world model, a probe or a locator."""
 
 from dataclasses import asdict
 from typing import Any
@@ -102,6 +102,10 @@ def write_probe_report(
     sheet = np.vstack([np.hstack(list(row)) for row in rows]).astype(np.uint8)
     title = f"Probe of {config.probed or 'its own'} features in {config.scene}"
     _write(run, config, "probe.html", title, errors=errors, sheet=picture_url(sheet))
+
+
+def write_locator_report(run: Run, config: RunConfig, errors: dict[str, Any]) -> None:
+    _write(run, config, "locator.html", "Locator of far people", errors=errors)
 
 
 def _write(run: Run, config: RunConfig, template: str, title: str, **values: Any) -> None:

@@ -1,0 +1,138 @@
+"""Following people through a camera's frames, while the camera itself may move."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from passerby.core.pose import Pose
+from passerby.core.sight import Detections, View
+from passerby.estimation import groups
+from passerby.estimation.locating import Located, Locator, locate
+from passerby.estimation.sort import Sort
+
+FRAMES = 20  # that a track remembers
+
+_MOST_MISSED = 5  # frames
+_PITCH_ERROR = 0.01  # radians, the same for everyone
+_FOOT_ERROR, _UNEVENNESS = 1.5, 0.015  # pixels in each frame; metres for each person
+
+
+class Crowd(NamedTuple):
+    """Those who are seen in one frame, in the order of its detections."""
+
+    ids: np.ndarray
+    positions: np.ndarray  # complex: metres forward and left of the camera
+    spreads: np.ndarray  # metres of standard deviation along the line of sight
+    facings: np.ndarray
+    methods: np.ndarray
+    odds: np.ndarray  # [N, N] of a breach
+
+    @property
+    def groups(self) -> list[list[int]]:
+        return groups.groups_of(groups.in_breach(self.odds))
+
+
+class _Moment(NamedTuple):
+    frame: int
+    camera: complex  # this and the next two are in the fixed frame
+    sight: complex  # from the camera to the person
+    facing: complex
+    nearness: float  # 1 / metres forward
+    drop: float
+    method: int
+
+
+class Watcher:
+    def __init__(self, locator: Locator, limit: float = groups.TOO_CLOSE) -> None:
+        self._locator, self._limit, self._tracker = locator, limit, Sort(_MOST_MISSED)
+        self._pasts: dict[int, deque[_Moment]] = {}
+        self._frame, self._camera = 0, Pose()
+
+    def update(
+        self, view: View, seen: Detections, depth: np.ndarray | None, camera: Pose | None = None
+    ) -> Crowd:
+        """`camera` is its pose in any fixed frame; by default it has not moved."""
+        camera, self._frame = camera or self._camera, self._frame + 1
+        if camera != self._camera and len(self._tracker.tracks):
+            self._tracker.move(self._boxes_from(view, camera))
+        located, self._camera = locate(view, seen, depth, self._locator), camera
+        ids = self._tracker.update(seen.boxes)["id"]
+        self._remember(ids, located)
+        pasts = [self._pasts[each] for each in ids.tolist()]
+
+        scales, covariance = _scales(pasts, located.spread, view)
+        ways = np.full((len(ids), FRAMES), np.nan, complex)  # by frames ago
+        for way, past, scale in zip(ways, pasts, scales, strict=True):
+            for moment in past:
+                way[self._frame - moment.frame] = moment.camera + scale * moment.sight
+        positions = camera.inward(np.array([_now(way) for way in ways], complex))
+        offsets = np.nanmean(ways[:, None] - ways, axis=2) * np.exp(-1j * camera.yaw)
+        turned = np.array([sum(moment.facing for moment in list(past)[-5:]) for past in pasts])
+        return Crowd(
+            ids=ids,
+            positions=positions,
+            spreads=np.sqrt(covariance.diagonal()) * abs(positions),
+            facings=np.where(turned != 0, np.angle(turned * np.exp(-1j * camera.yaw)), np.nan),
+            methods=located.method,
+            odds=groups.breach_odds(offsets, positions, covariance, self._limit),
+        )
+
+    def _remember(self, ids: np.ndarray, located: Located) -> None:
+        alive, camera = self._tracker.tracks["id"].tolist(), self._camera
+        self._pasts = {each: self._pasts.get(each, deque()) for each in alive}
+        for each, position, _, facing, method, drop in zip(ids.tolist(), *located, strict=True):
+            past, sight = self._pasts[each], camera.outward(position) - camera.position
+            if past and method > max(moment.method for moment in past):
+                past.clear()  # what a worse method said would only spoil it
+            way = np.nan_to_num(np.exp(1j * (camera.yaw + facing)))
+            past.append(
+                _Moment(self._frame, camera.position, sight, way, 1 / position.real, drop, method)
+            )
+            while self._frame - past[0].frame >= FRAMES:
+                past.popleft()
+
+    def _boxes_from(self, view: View, camera: Pose) -> np.ndarray:
+        """Where the tracks' boxes would be, seen from a new pose."""
+        last = [self._pasts[each][-1] for each in self._tracker.tracks["id"].tolist()]
+        forward = self._camera.inward(np.array([m.camera + m.sight for m in last])).real.clip(0.3)
+        first, far = np.hsplit(self._tracker.boxes, 2)
+        middle, half = (first + far) / 2, (far - first) / 2
+        plain = view._replace(lens=view.lens._replace(distortion=()))
+        left, up = (plain.slopes(middle) * forward[:, None]).T
+        moved = camera.inward(self._camera.outward(forward + 1j * left))
+        middle = plain.pixels(np.stack([moved.real.clip(0.1), moved.imag, up], -1))[:, :2]
+        half = half * (forward / moved.real.clip(0.1))[:, None]
+        return np.hstack([middle - half, middle + half])
+
+
+def _now(way: np.ndarray) -> complex:
+    """The end of the straight line through [frames ago] positions."""
+    (ago,) = np.nonzero(np.isfinite(way))
+    centred = ago - ago.mean()
+    slope = centred @ way[ago] / max(centred @ centred, 1e-9)
+    return way[ago].mean() - slope * ago.mean()
+
+
+def _scales(
+    pasts: list[deque[_Moment]], spreads: np.ndarray, view: View
+) -> tuple[np.ndarray, np.ndarray]:
+    """What to multiply each one's distances by, and the covariance of that.
+
+    Size alone confuses tall with near. But everyone stands on one floor, so a camera of known
+    height also sees distance in how low their feet are, up to a shared error of its pitch.
+    """
+    prior, rows = np.diag(spreads**2), []
+    for index, past in enumerate(pasts):
+        if footed := [(m.nearness, m.drop) for m in past if np.isfinite(m.drop)]:
+            rows.append((index, len(footed), *np.mean(footed, axis=0)))
+    if view.height is None or not rows:
+        return np.ones(len(pasts)), prior
+    who, counts, nearness, drops = np.array(rows).T
+    effect = np.eye(len(pasts))[who.astype(int)] * (view.height * nearness)[:, None]
+    noise = (_FOOT_ERROR / view.focal) ** 2 / counts + (_UNEVENNESS * nearness) ** 2
+    expected = effect @ prior @ effect.T + np.diag(noise) + _PITCH_ERROR**2
+    gain = prior @ effect.T @ np.linalg.inv(expected)
+    nearer = gain @ (drops - view.height * nearness)
+    nearer = nearer.clip(-4 * spreads, 4 * spreads).clip(-0.5, 2)  # someone may be on a step
+    return 1 / (1 + nearer), prior - gain @ effect @ prior

@@ -1,0 +1,155 @@
+"""Photos, a video or a bag as one stream of calibrated pictures."""
+
+import glob
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from passerby.core.cropping import Intrinsics
+from passerby.core.errors import InputError
+from passerby.core.pose import Pose
+from passerby.core.shot_settings import ShotSettings
+from passerby.formats import photos
+from passerby.formats.bag import Bag, is_bag, open_bag
+from passerby.formats.bag_topics import ODOMETRY, Topics, choose_topic, find_camera
+from passerby.formats.calibration import is_same_shape, read_calibration, require_pinhole
+from passerby.formats.ros_images import (
+    IMAGE_TYPES,
+    UnreadableImage,
+    depth_of,
+    is_depth,
+    lens_of,
+    picture_of,
+)
+from passerby.formats.transforms import frame_of, pose_of
+
+_USUAL_FPS = 5.0
+_DEPTH_AGE = 0.15  # seconds
+
+
+class Shot(NamedTuple):
+    name: str
+    seconds: float | None  # None for a photo that follows from no other
+    picture: Image.Image
+    lens: Intrinsics
+    depth: np.ndarray | None = None  # metres
+    pose: Pose | None = None  # of the robot
+
+
+def read_shots(inputs: tuple[Path, ...], asked: ShotSettings, notes: list[str]) -> Iterator[Shot]:
+    for path in (*inputs, asked.calib, asked.depth):
+        if path is not None and not path.exists():
+            raise InputError(f"{path} does not exist; check the path")
+    if not any(is_bag(path) or path.suffix.lower() in photos.VIDEO_SUFFIXES for path in inputs):
+        yield from _of_photos(inputs, asked)
+    elif len(inputs) > 1 or asked.depth is not None:
+        raise InputError("give a video or a bag alone, and without --depth, which is for photos")
+    elif is_bag(inputs[0]):
+        with open_bag(inputs[0]) as bag:
+            yield from _of_bag(bag, asked, notes)
+    else:
+        for index, (seconds, picture) in enumerate(
+            photos.read_video(inputs[0], asked.fps or _USUAL_FPS)
+        ):
+            yield Shot(f"{index:06}", seconds, picture, _lens(asked, inputs[0], picture.size))
+
+
+def _of_photos(inputs: tuple[Path, ...], asked: ShotSettings) -> Iterator[Shot]:
+    files = [file for path in inputs for file in (_photos_in(path) if path.is_dir() else [path])]
+    if len(files) > 1 and asked.depth is not None and not asked.depth.is_dir():
+        raise InputError(
+            "several photos need a folder as --depth, with a file of the same name for each"
+        )
+    for index, file in enumerate(files):
+        picture, orientation = photos.read_photo(file)
+        depth = asked.depth and photos.read_depth(_partner(asked.depth, file), asked.depth_scale)
+        seconds = None if asked.fps is None else index / asked.fps
+        lens = _lens(asked, file, picture.size, orientation)
+        yield Shot(file.name, seconds, picture, lens, _aligned(depth, picture, file.name))
+
+
+def _photos_in(folder: Path) -> list[Path]:
+    """In the order of the numbers in their names."""
+    files = [f for f in folder.iterdir() if f.suffix.lower() in photos.PHOTO_SUFFIXES]
+    files = [f for f in files if not f.name.startswith(".") and not photos.is_depth_file(f)]
+    if not files:
+        raise InputError(
+            f"{folder} holds no photos ({', '.join(photos.PHOTO_SUFFIXES)}); check the path"
+        )
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(24), file.name))
+
+
+def _partner(given: Path, photo: Path) -> Path:
+    """The file itself, or a folder's one that is named like the photo."""
+    if not given.is_dir():
+        return given
+    found = [f for f in given.glob(f"{glob.escape(photo.stem)}.*") if not f.samefile(photo)]
+    if len(found) != 1:
+        raise InputError(f"{given} must hold one file named like {photo.name}, not {len(found)}")
+    return found[0]
+
+
+def _lens(
+    asked: ShotSettings, file: Path, size: tuple[int, int], orientation: int = 1
+) -> Intrinsics:
+    if asked.fov is not None:
+        return Intrinsics.of_angle(size, math.radians(asked.fov))
+    if asked.calib is None:
+        raise InputError(
+            f"distances need the calibration of the camera that took {file.name}; "
+            "give --calib FILE, or --fov with the degrees across the picture"
+        )
+    calibration = read_calibration(_partner(asked.calib, file))
+    stored = size[::-1] if orientation > 4 else size
+    width, height = calibration.size or calibration.pixels[2:]
+    if (width > height) != (stored[0] > stored[1]) and orientation > 4:  # it was calibrated upright
+        stored, orientation = size, 1
+    return photos.upright(calibration.for_picture(stored, file.name), orientation)
+
+
+def _aligned(depth: Any, picture: Image.Image, name: str) -> np.ndarray | None:
+    if depth is not None and not is_same_shape(depth.shape[::-1], picture.size):
+        raise InputError(
+            f"the depth of {name} is {depth.shape[1]} x {depth.shape[0]}, which is not the shape of "
+            f"its {picture.width} x {picture.height}; give depth that is aligned with the colour"
+        )
+    return depth
+
+
+def _of_bag(bag: Bag, asked: ShotSettings, notes: list[str]) -> Iterator[Shot]:
+    images, infos = find_camera(bag, Topics(image_topic=asked.image_topic))
+    lens = None
+    if infos is not None and asked.fov is None and asked.calib is None:
+        require_pinhole("" if "rect" in images else bag.first(infos).distortion_model, infos)
+        lens = lens_of(bag.first(infos), "rect" in images)
+    deep = [name for name in bag.topics_of(*IMAGE_TYPES) if is_depth(bag.first(name))]
+    aligned = [name for name in deep if frame_of(bag.first(name)) == frame_of(bag.first(images))]
+    depths = choose_topic(bag, "--depth-topic", asked.depth_topic, deep, aligned)
+    if deep and depths is None:
+        notes.append("no depth topic is in the colour camera's frame, so none was used")
+    wheels = bag.topics_of(ODOMETRY)
+    odometry = choose_topic(bag, "--odometry-topic", asked.odometry_topic, wheels, wheels)
+
+    first, due, pose, depth, count = None, 0.0, None, (-math.inf, None), 0
+    for topic, time, message in bag.interleaved([*filter(None, (images, depths, odometry))]):
+        seconds = (time - (first := time if first is None else first)) / 1e9
+        if topic == odometry and np.isfinite(pose_of(message.pose.pose).numbers()).all():
+            pose = pose_of(message.pose.pose)
+        elif topic == depths:
+            depth = seconds, message
+        elif topic == images and seconds >= due:
+            due, name = max(due, seconds - 0.05) + 1 / (asked.fps or _USUAL_FPS), f"{count:06}"
+            try:
+                picture = picture_of(message)
+                metres = depth_of(depth[1]) if seconds - depth[0] < _DEPTH_AGE else None
+            except UnreadableImage as error:
+                if (note := f"an unreadable image was left out: {error}") not in notes:
+                    notes.append(note)
+                continue
+            own, count = lens or _lens(asked, bag.path, picture.size), count + 1
+            yield Shot(name, seconds, picture, own, _aligned(metres, picture, topic), pose)

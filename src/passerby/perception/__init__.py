@@ -1,0 +1,1 @@
+"""Networks that read pictures of people. The detector and the pose model need the extra `people`."""
