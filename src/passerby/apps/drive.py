@@ -1,4 +1,4 @@
-"""Setting up a driver, and running it as a ROS 2 node. Nothing here imports torch."""
+"""Setting up a driver, and running it as a ROS 2 node. Only a patrol imports torch."""
 
 import math
 from dataclasses import replace
@@ -9,12 +9,15 @@ import numpy as np
 
 from passerby.apps.localize import Numbers, start_on
 from passerby.core.drive_settings import DriveSettings
+from passerby.core.errors import InputError
 from passerby.core.grid import FREE, OCCUPIED, OccupancyGrid
+from passerby.core.people_settings import ModelChoice, PatrolSettings
 from passerby.core.pose import Pose
 from passerby.core.scans import Beams, Scan
 from passerby.core.signals import ENDING, deferred
 from passerby.formats.ros_map import read_navigable_map
 from passerby.robot.driver import Driver
+from passerby.robot.patrol import Patrol
 from passerby.robot.policy_file import PolicyFile
 from passerby.robot.ros.topics import TopicNames
 from passerby.robot.routes import Route
@@ -31,14 +34,26 @@ def new_driver(
     return driver
 
 
-def drive(driver: Driver, names: TopicNames, localhost: bool, sim_time: bool) -> dict[str, Any]:
+def new_patrol(driver: Driver, models: ModelChoice, settings: PatrolSettings) -> Patrol:
+    try:
+        from passerby.perception.eyes import CameraEyes
+        from passerby.perception.finder import Finder
+    except ImportError as error:
+        raise InputError("--patrol needs the full install, with the extra `people`") from error
+    eyes = CameraEyes(Finder(models), driver.senses, driver.policy.card.robot.camera)
+    return Patrol(driver, eyes, settings)
+
+
+def drive(
+    driver: Driver, names: TopicNames, localhost: bool, sim_time: bool, patrol: Patrol | None
+) -> dict[str, Any]:
     from passerby.robot.ros.bus import Bus
     from passerby.robot.ros.node import Node
 
     with deferred(*ENDING) as must_end:
-        node = Node(driver, Bus(names.namespace, localhost), names, sim_time)
+        node = Node(driver, Bus(names.namespace, localhost), names, sim_time, patrol)
         node.run(must_end)
-    return {state: node.tally[state] for state in ("arrived", "stopped", "holding")}
+    return {state: node.tally[state] for state in ("arrived", "stopped", "holding", "alerts")}
 
 
 def _warm_up(policy: PolicyFile, settings: DriveSettings, has_map: bool) -> None:

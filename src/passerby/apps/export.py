@@ -11,6 +11,7 @@ from passerby.apps.scene_copies import own_scene
 from passerby.core.errors import InputError
 from passerby.core.files import replacing, require_new_file
 from passerby.core.settings import RunConfig
+from passerby.estimation.legs import SECTORS
 from passerby.models.agents import Agent
 from passerby.models.export import onnx_model
 from passerby.models.tensors import to_arrays, to_tensors
@@ -18,7 +19,6 @@ from passerby.robot.policy_file import MEMORY, Card, PolicyFile
 from passerby.rollout.evaluate import Trial
 from passerby.rollout.learned import LearnedPolicy
 from passerby.scenes.catalog import is_built_in
-from passerby.sim.sensors.surroundings import SECTORS
 from passerby.tasks.task import Observation, Task
 
 CHECKED_STEPS = 100

@@ -11,7 +11,6 @@ from passerby.core.progress import console
 from passerby.core.serve_settings import ServeSettings
 from passerby.core.signals import ENDING, deferred
 from passerby.formats.ros_map import require_new_map, write_map
-from passerby.robot.ros.base import Base
 from passerby.robot.ros.world import Errand, World
 from passerby.scenes.rules import has_floor
 from passerby.scenes.scene import Scene
@@ -21,6 +20,8 @@ from passerby.tasks.maps import place_map
 
 
 def serve(world: World, settings: ServeSettings) -> dict[str, Any]:
+    from passerby.robot.ros.base import Base  # it needs the extra `ros`
+
     if settings.save_map is not None:
         require_new_map("--save-map", settings.save_map)
         if world.grid is None:
@@ -51,9 +52,10 @@ class SimulatedWorld:
         )  # two steps' worth
         self._task = kind(scene, 1, curriculum=False, laser=bool(self.robot.laser), **options)
         self.time_step, self._robot = kind.time_step, self._task.simulator.robots[0]
-        self.grid, self._frame = place.grid, Pose()
+        self.simulator, self.scene = self._task.simulator, self._task.scene
+        self.grid, self.frame = place.grid, Pose()
         if place.grid is not None:
-            self._frame = place.grid.frame.then(Pose(place.origin))
+            self.frame = place.grid.frame.then(Pose(place.origin))
         elif has_floor(place.rules.layout) and self.robot.laser:
             self.grid = place_map(scene, 0)
         self._odometry, self._reckoned = Pose(), Pose()
@@ -61,7 +63,7 @@ class SimulatedWorld:
 
     def reset(self) -> Errand:
         self._reckoned = Pose.of(*self._task.reset()["odometry"][0])
-        goal = self._frame.outward(complex(self._task.simulator.episodes["goal"][0]))
+        goal = self.frame.outward(complex(self._task.simulator.episodes["goal"][0]))
         return Errand(goal, float(self._task.scores["time_limit"][0]) * TIME_STEP)
 
     def step(self, command: np.ndarray) -> str | None:
@@ -81,7 +83,7 @@ class SimulatedWorld:
         return hit
 
     def pose(self) -> Pose:
-        return self._frame.then(Pose(complex(self._robot["position"]), float(self._robot["yaw"])))
+        return self.frame.then(Pose(complex(self._robot["position"]), float(self._robot["yaw"])))
 
     def odometry(self) -> tuple[Pose, np.ndarray]:
         return self._odometry, self._task.observation["velocity"][0]

@@ -27,6 +27,7 @@ from passerby.studies.dream_error import dream_errors
 from passerby.studies.experiments.catalog import STUDIES
 from passerby.studies.experiments.design import Entry, Study
 from passerby.studies.experiments.outcome import Finished, conclude
+from passerby.studies.experiments.seeing_report import study_people
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,10 @@ def run_study(
     name: str, out: Path | None, resume: bool, given: dict[str, Any], device: str
 ) -> dict[str, Any]:
     """`given` are those fields of `Asked` that the user typed."""
-    require_choice("study", name, STUDIES)
+    require_choice("study", name, [*STUDIES, "people"])
     folder = out or Path("runs") / f"study-{name}"
+    if name == "people":
+        return _run_people(folder, resume, given)
     asked = _reopened(folder, {"name": name} | given) if resume else Asked(name, **given)
     study = _narrowed(STUDIES[name], asked)
     if not resume:
@@ -54,6 +57,16 @@ def run_study(
         finished = _Runner(study, asked, folder, device).run_all()
         results = conclude(study, finished, folder, asdict(asked))
     return {"study": name, "out": str(folder), "report": str(folder / "report.html")} | results
+
+
+def _run_people(folder: Path, resume: bool, given: dict[str, Any]) -> dict[str, Any]:
+    if resume or given.keys() - {"episodes"}:
+        raise InputError("study people trains nothing; give it only --episodes and --out")
+    asked = {"name": "people", "episodes": given.get("episodes", Asked.episodes)}
+    require_whole("--episodes", asked["episodes"], 1, MAX_EPISODES)
+    require_new_folder(folder)
+    results = study_people(folder, asked)
+    return {"study": "people", "out": str(folder), "report": str(folder / "report.html")} | results
 
 
 def _require_new(folder: Path) -> None:

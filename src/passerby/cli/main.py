@@ -19,6 +19,7 @@ from passerby.cli.export import Export
 from passerby.cli.importing import Import
 from passerby.cli.inspect import Inspect
 from passerby.cli.localize import Localize, Map
+from passerby.cli.patrol import Patrol
 from passerby.cli.people import People
 from passerby.cli.play import Play
 from passerby.cli.scenes import Scenes
@@ -43,6 +44,7 @@ _COMMANDS: dict[str, Any] = {
     "map": Map,
     "people": People,
     "track": Track,
+    "patrol": Patrol,
     "export": Export,
     "drive": Drive,
     "serve": Serve,

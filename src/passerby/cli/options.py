@@ -58,20 +58,30 @@ class PolicyCommand(SceneCommand):
     stack: Literal["plain", "laser", "hybrid", "laser-hybrid", "covy"] = "plain"
     """What the robot makes of its readings. laser: odometry by scan matching. hybrid: AMCL and a
     route on the map. laser-hybrid: both. covy: both, with AMCL heeded only every 20 steps."""
+    sight: Literal["truth", "laser", "camera"] = "truth"
+    """In task crowd, how a trained policy learns of people: by tracking their legs in the scan, or
+    by tracking simulated detections in the camera's view."""
     seed: int = 0
     """Which series of episodes."""
 
     def opened(self, split: str) -> tuple[PolicyMaker, Trial]:
         if self.visible and self.invisible:
             raise InputError("give either --visible or --invisible, not both")
-        from passerby.apps.policies import open_policy
+        from passerby.apps.policies import BASELINES, open_policy
+
+        if self.sight != "truth" and self.policy in BASELINES:
+            raise InputError(
+                f"{self.policy} does not steer by an observation of people; leave out --sight"
+            )
 
         make, own = open_policy(
             self.policy, self.scene, self.robot, self.scene_options(), split, self.task
         )
         invisible = (own.invisible or self.invisible) and not self.visible
         people = own.people if (self.people, self.level) == (None, None) else self.people
-        own = replace(own, route=self.route, odometry=self.odometry, stack=self.stack)
+        own = replace(
+            own, route=self.route, odometry=self.odometry, stack=self.stack, sight=self.sight
+        )
         return make, replace(
             own, level=self.level, people=people, seed=self.seed, invisible=invisible
         )

@@ -15,7 +15,7 @@ class Study(Command):
 
     name: Positional[str]
     """NavDreams': end-to-end, scope, generalists, probes, dreams, architectures or table-1.
-    L2B's: path-clearing or beep-cost. Covy's: navigation."""
+    L2B's: path-clearing or beep-cost. Covy's: navigation or people."""
     minutes: float = 20.0
     """About how long all its runs train together. Their evaluation comes on top."""
     seeds: int = 3
@@ -45,5 +45,5 @@ class Study(Command):
         result = run_study(self.name, self.out, self.resume, given, self.device)
         if self.json:
             return result
-        verdicts = {each["finding"]: each["verdict"] for each in result["findings"]}
+        verdicts = {each["finding"]: each["verdict"] for each in result.get("findings", ())}
         return verdicts | {"report": result["report"]}

@@ -1,7 +1,7 @@
 """Where each person in one picture stands: by depth, by their joints or by their box, whichever is
 surest for them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +17,12 @@ DEPTH_NOISE = 0.0038  # metres, per square metre of depth
 _BOX_SPREAD, _CUT_SPREAD = 0.075, 0.35  # for a whole person's box, and for part of one
 _EDGE = 4  # pixels from the picture's edge within which a box may be cut
 _WIDEST = 0.75  # of its height: a wider box is of someone who sits or is half hidden
-_HALF_DEPTH, _BODY_SPREAD = (
-    0.1,
-    0.04,
-)  # metres from a torso's surface to its middle; how that varies
-_FEWEST_PIXELS = 12
+_HALF_DEPTHS = (
+    0.09,
+    0.18,
+)  # metres from a torso's surface to its middle, from the front and the side
+_BODY_SPREAD = 0.03  # metres by which that varies
+_FEWEST_PIXELS, _THICKNESS = 12, 0.5  # the latter in metres
 _BELIEVABLE = 0.4, 1.5  # depth over apparent distance; a child's is low
 
 Locator = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -55,41 +56,58 @@ def locate(view: View, seen: Detections, depth: np.ndarray | None, locator: Loca
     spread = np.hypot(
         np.where(shows_feet & (top > _EDGE), _BOX_SPREAD, _CUT_SPREAD), 2 / (bottom - top)
     )
+    trunks = view.slopes(seen.joints[:, [5, 6, 11, 12]])[..., 0].mean(1)
+    sides = np.where(np.isfinite(trunks), trunks, middles[:, 0])  # a box may be half hidden
     facing, method = np.full(count, np.nan), np.full(count, BOX)
     if (posed := has_enough(seen.joints)).any():
         forward[posed], spread[posed], facing[posed] = locator(view.slopes(seen.joints[posed]))
         method[posed] = BY_JOINTS
         shows_feet &= ~posed | np.isfinite(seen.joints[:, 15:, 0]).any(1)
-    for person in range(count if depth is not None else 0):
-        assert depth is not None
-        own, nearer = seen.boxes[person], seen.boxes[forward < forward[person]]
-        surface, pixel = _torso_depth(depth, view.size, own, nearer)
-        measured = (surface + _HALF_DEPTH) * view.rays(pixel)[0]
+    surfaces = np.full(count, np.nan) if depth is None else _surfaces(depth, view.size, seen.boxes)
+    for person in np.flatnonzero(surfaces > 0):
+        surface = surfaces[person]
+        sideways = np.nan_to_num(np.sin(facing[person] - np.arctan(sides[person])) ** 2, nan=0.5)
+        measured = (surface + np.interp(sideways, (0, 1), _HALF_DEPTHS)) * view.rays(
+            column[1, person]
+        )[0]
         share = np.hypot(DEPTH_NOISE * surface, _BODY_SPREAD / surface)
         least = 0 if spread[person] > 2 * _BOX_SPREAD else _BELIEVABLE[0]
         if share < spread[person] and least < measured / forward[person] < _BELIEVABLE[1]:
             forward[person], spread[person], method[person] = measured, share, DEPTH
     drop = np.where(shows_feet, -feet[:, 1], np.nan)
-    return Located(forward * (1 + 1j * middles[:, 0]), spread, facing, method, drop)
+    return Located(forward * (1 + 1j * sides), spread, facing, method, drop)
 
 
-def _torso_depth(
-    depth: np.ndarray, size: tuple[int, int], box: np.ndarray, nearer: np.ndarray
-) -> tuple[float, np.ndarray]:
-    """The median over the torso, or if that is all holes over the whole middle of the box, and the
-    pixel that it stands for. Nearer people's boxes are left out if enough remains."""
-    scale, (width, height) = np.array(depth.shape[::-1]) / size, box[2:] - box[:2]
-    for upper, lower in ((0.2, 0.55), (0.1, 0.85)):
-        corners = box[:2] + np.array([[0.3 * width, upper * height], [0.7 * width, lower * height]])
-        (left, top), (right, bottom) = (corners * scale).clip(0).astype(int)
+def _surfaces(depth: np.ndarray, size: tuple[int, int], boxes: np.ndarray) -> np.ndarray:
+    """Each one's depth, or NaN. Large boxes come first, since they are likely to be in front."""
+    boxes, surfaces = (
+        boxes * np.tile(np.array(depth.shape[::-1]) / size, 2),
+        np.full(len(boxes), np.nan),
+    )
+    for person in np.argsort(-(boxes[:, 2:] - boxes[:, :2]).prod(1)):
+        for values in _own_depths(depth, boxes, surfaces, person):
+            if len(values) >= _FEWEST_PIXELS:
+                values = np.sort(values)  # between legs and under arms lies the background
+                body = values[values < values[len(values) // 6] + _THICKNESS]
+                surfaces[person] = body[len(body) // 2]
+                break
+    return surfaces
+
+
+def _own_depths(
+    depth: np.ndarray, boxes: np.ndarray, surfaces: np.ndarray, person: int
+) -> Iterator[np.ndarray]:
+    """From the surest set of pixels on: the torso's, then most of the box's. Of each, those in
+    nobody else's box, then those that are not at another's known depth."""
+    for part in ([[0.3, 0.2], [0.7, 0.55]], [[0.15, 0.1], [0.85, 0.85]]):
+        corners = boxes[person, :2] + part * (boxes[person, 2:] - boxes[person, :2])
+        (left, top), (right, bottom) = corners.clip(0).astype(int)
         patch = depth[top : bottom + 1, left : right + 1]
-        is_valid = (patch > 0) & np.isfinite(patch)
-        is_own = is_valid.copy()
-        for x, y, far_x, far_y in (
-            (nearer * np.tile(scale, 2) - (left, top) * 2).clip(0).astype(int)
-        ):
-            is_own[y:far_y, x:far_x] = False
-        for chosen in (is_own, is_valid):
-            if chosen.sum() >= _FEWEST_PIXELS:
-                return float(np.median(patch[chosen])), corners.mean(0)
-    return np.nan, box[:2]
+        is_alone = (patch > 0) & np.isfinite(patch)
+        is_own = is_alone.copy()
+        for other, (x, y, far_x, far_y) in enumerate((boxes - (left, top) * 2).clip(0).astype(int)):
+            if other != person and far_x > x and far_y > y:
+                shared = slice(y, far_y + 1), slice(x, far_x + 1)
+                is_alone[shared] = False
+                is_own[shared] &= ~(abs(patch[shared] - surfaces[other]) < _THICKNESS)
+        yield from (patch[is_alone], patch[is_own])

@@ -1,5 +1,6 @@
 """Following people through a camera's frames, while the camera itself may move."""
 
+import cmath
 from collections import deque
 from typing import NamedTuple
 
@@ -8,14 +9,16 @@ import numpy as np
 from passerby.core.pose import Pose
 from passerby.core.sight import Detections, View
 from passerby.estimation import groups
-from passerby.estimation.locating import Located, Locator, locate
+from passerby.estimation.locating import DEPTH, Located, Locator, locate
 from passerby.estimation.sort import Sort
 
 FRAMES = 20  # that a track remembers
 
 _MOST_MISSED = 5  # frames
-_PITCH_ERROR = 0.01  # radians, the same for everyone
-_FOOT_ERROR, _UNEVENNESS = 1.5, 0.015  # pixels in each frame; metres for each person
+_SAME_WAY = 0.03  # radians between two sights of one person
+_TILT_ERROR = 0.01  # radians of pitch and of roll, the same for everyone
+_FOOT_ERROR, _ROUNDING = 1.5, 0.3  # pixels in each frame, and in all alike
+_UNEVENNESS, _TOES = 0.003, 0.08  # metres up, and forward of the body's middle
 
 
 class Crowd(NamedTuple):
@@ -39,7 +42,9 @@ class _Moment(NamedTuple):
     sight: complex  # from the camera to the person
     facing: complex
     nearness: float  # 1 / metres forward
+    side: float  # metres left per metre forward
     drop: float
+    spread: float
     method: int
 
 
@@ -52,42 +57,69 @@ class Watcher:
     def update(
         self, view: View, seen: Detections, depth: np.ndarray | None, camera: Pose | None = None
     ) -> Crowd:
-        """`camera` is its pose in any fixed frame; by default it has not moved."""
+        return self._crowd(self.take(view, seen, depth, camera), view)
+
+    def take(
+        self, view: View, seen: Detections, depth: np.ndarray | None, camera: Pose | None = None
+    ) -> np.ndarray:
+        """Returns the detections' ids. `camera` is its pose in any fixed frame; by default it has
+        not moved."""
         camera, self._frame = camera or self._camera, self._frame + 1
         if camera != self._camera and len(self._tracker.tracks):
             self._tracker.move(self._boxes_from(view, camera))
         located, self._camera = locate(view, seen, depth, self._locator), camera
         ids = self._tracker.update(seen.boxes)["id"]
         self._remember(ids, located)
-        pasts = [self._pasts[each] for each in ids.tolist()]
+        return ids
 
-        scales, covariance = _scales(pasts, located.spread, view)
+    def everyone(self, view: View) -> Crowd:
+        """Those who were missed in the last few frames too, unless a newer track has taken over."""
+        ends = {each: (past[0].frame, past[-1]) for each, past in self._pasts.items()}
+        kept = [
+            each
+            for each, (_, last) in ends.items()
+            if not any(
+                first > last.frame and abs(cmath.phase(other.sight / last.sight)) < _SAME_WAY
+                for first, other in ends.values()
+            )
+        ]
+        return self._crowd(np.array(kept, int), view)
+
+    def _crowd(self, ids: np.ndarray, view: View) -> Crowd:
+        pasts, camera = [self._pasts[each] for each in ids.tolist()], self._camera
+        scales, covariance = _scales(pasts, np.array([_spread(past) for past in pasts]), view)
         ways = np.full((len(ids), FRAMES), np.nan, complex)  # by frames ago
         for way, past, scale in zip(ways, pasts, scales, strict=True):
             for moment in past:
-                way[self._frame - moment.frame] = moment.camera + scale * moment.sight
+                if (ago := self._frame - moment.frame) < FRAMES:
+                    way[ago] = moment.camera + scale * moment.sight
         positions = camera.inward(np.array([_now(way) for way in ways], complex))
-        offsets = np.nanmean(ways[:, None] - ways, axis=2) * np.exp(-1j * camera.yaw)
+        gaps = (ways[:, None] - ways) * np.exp(-1j * camera.yaw)
+        shared = np.isfinite(gaps).sum(2)  # two who were never seen together may be one person
+        offsets = np.where(shared, np.nansum(gaps, axis=2) / shared.clip(1), np.inf)
         turned = np.array([sum(moment.facing for moment in list(past)[-5:]) for past in pasts])
         return Crowd(
             ids=ids,
             positions=positions,
             spreads=np.sqrt(covariance.diagonal()) * abs(positions),
             facings=np.where(turned != 0, np.angle(turned * np.exp(-1j * camera.yaw)), np.nan),
-            methods=located.method,
+            methods=np.array([past[-1].method for past in pasts], int),
             odds=groups.breach_odds(offsets, positions, covariance, self._limit),
         )
 
     def _remember(self, ids: np.ndarray, located: Located) -> None:
         alive, camera = self._tracker.tracks["id"].tolist(), self._camera
         self._pasts = {each: self._pasts.get(each, deque()) for each in alive}
-        for each, position, _, facing, method, drop in zip(ids.tolist(), *located, strict=True):
+        for each, position, spread, facing, method, drop in zip(
+            ids.tolist(), *located, strict=True
+        ):
             past, sight = self._pasts[each], camera.outward(position) - camera.position
             if past and method > max(moment.method for moment in past):
                 past.clear()  # what a worse method said would only spoil it
             way = np.nan_to_num(np.exp(1j * (camera.yaw + facing)))
+            bearings = 1 / position.real, position.imag / position.real, drop
             past.append(
-                _Moment(self._frame, camera.position, sight, way, 1 / position.real, drop, method)
+                _Moment(self._frame, camera.position, sight, way, *bearings, spread, method)
             )
             while self._frame - past[0].frame >= FRAMES:
                 past.popleft()
@@ -106,6 +138,12 @@ class Watcher:
         return np.hstack([middle - half, middle + half])
 
 
+def _spread(past: deque[_Moment]) -> float:
+    """Much of a depth camera's error averages away. An error of size does not."""
+    last = past[-1]
+    return last.spread * (0.25 + 0.75 / len(past)) ** 0.5 if last.method == DEPTH else last.spread
+
+
 def _now(way: np.ndarray) -> complex:
     """The end of the straight line through [frames ago] positions."""
     (ago,) = np.nonzero(np.isfinite(way))
@@ -120,18 +158,20 @@ def _scales(
     """What to multiply each one's distances by, and the covariance of that.
 
     Size alone confuses tall with near. But everyone stands on one floor, so a camera of known
-    height also sees distance in how low their feet are, up to a shared error of its pitch.
+    height also sees distance in how low their feet are, up to a shared error of its tilt.
     """
     prior, rows = np.diag(spreads**2), []
     for index, past in enumerate(pasts):
-        if footed := [(m.nearness, m.drop) for m in past if np.isfinite(m.drop)]:
+        if footed := [(m.nearness, m.side, m.drop) for m in past if np.isfinite(m.drop)]:
             rows.append((index, len(footed), *np.mean(footed, axis=0)))
     if view.height is None or not rows:
         return np.ones(len(pasts)), prior
-    who, counts, nearness, drops = np.array(rows).T
+    who, counts, nearness, sides, drops = np.array(rows).T
     effect = np.eye(len(pasts))[who.astype(int)] * (view.height * nearness)[:, None]
-    noise = (_FOOT_ERROR / view.focal) ** 2 / counts + (_UNEVENNESS * nearness) ** 2
-    expected = effect @ prior @ effect.T + np.diag(noise) + _PITCH_ERROR**2
+    noise = (_FOOT_ERROR**2 / counts + _ROUNDING**2) / view.focal**2
+    noise += (_UNEVENNESS * nearness) ** 2 + (_TOES * view.height * nearness**2) ** 2
+    tilt = _TILT_ERROR**2 * (1 + np.outer(sides, sides))
+    expected = effect @ prior @ effect.T + np.diag(noise) + tilt
     gain = prior @ effect.T @ np.linalg.inv(expected)
     nearer = gain @ (drops - view.height * nearness)
     nearer = nearer.clip(-4 * spreads, 4 * spreads).clip(-0.5, 2)  # someone may be on a step

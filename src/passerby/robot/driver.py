@@ -13,6 +13,7 @@ from passerby.core.grid import OccupancyGrid
 from passerby.core.pose import Pose
 from passerby.core.robot import LEAST_RADIUS
 from passerby.core.scans import Scan
+from passerby.estimation.legs import LegTracker
 from passerby.robot.navigator import Chart
 from passerby.robot.policy_file import PolicyFile
 from passerby.robot.routes import Route
@@ -26,6 +27,7 @@ HUNG = 0.3  # seconds without a tick, after which whatever runs it must stop the
 _LONGEST_HOLD = 3.0  # seconds of a fault after which the goal is dropped
 _BLOCKED_WAIT = 1.0  # seconds that it stands for an obstacle
 _PATIENCE, _HEADWAY = 60.0, 0.5  # seconds in which it must get so many metres nearer to its goal
+_ALIGNED = 0.1  # radians
 _ARRIVAL = 0.6  # of the policy's goal radius, which leaves room for an error of the pose
 
 
@@ -46,6 +48,7 @@ class _Trip:
     wish: np.ndarray
     jumps: int  # of the pose, at the start
     milestone: tuple[float, float]  # when it last made headway, and the metres then left
+    yaw: float | None = None  # if it is only to turn
     step_due: float = -math.inf
     stepped_on: float = -math.inf  # the time of the reading
     held_since: float = math.inf
@@ -68,19 +71,35 @@ class Driver:
         """The goal or waypoint that the policy was last given, in the robot's frame."""
         self.outside_fault: str | None = None
         """A reason to stand still that only the transport knows."""
+        self.beeps, self.interruptions = False, 0
+        """Whether the policy beeps now; how often it has been stopped or moved on the map."""
         self._trip: _Trip | None = None
+        self._legs = LegTracker()
         self._at_rest, self._ticked = Status("ready"), -math.inf
 
     def take_scan(self, scan: Scan, stamp: float, now: float) -> None:
         if "scan" in self.senses.feeds:
+            feed, before = self.senses.feeds["scan"], self.senses.feeds["scan"].measured
             scan = self.senses.take_scan(scan, stamp, now)
-            self.where.take_scan(scan, self.senses.feeds["scan"].measured, now, self.command)
+            self.where.take_scan(scan, feed.measured, now, self.command)
+            if self.policy.card.task == "crowd":
+                self._track_people(min(max(feed.measured - before, 0), 2))
+
+    def _track_people(self, seconds: float) -> None:
+        where, points = self.where, self.senses.obstacles
+        is_mapped = np.zeros(len(points), bool)
+        if where.chart is not None:
+            is_mapped = where.chart.explains(where.pose.outward(points))
+        seen = self._legs.update(points, is_mapped, where.odometry, seconds)
+        seen["people"][:, 2:4] /= self.governor.pace
+        self.senses.observation |= seen
 
     def place(self, pose: Pose) -> None:
         if np.isfinite(pose.numbers()).all():
             self.where.place(pose)
         if self._trip is not None:
             self.stop("it was given a new pose")
+        self.interruptions += 1
 
     def head_for(self, goal: complex, is_on_map: bool, now: float) -> None:
         where, before = self.where, self._trip
@@ -91,16 +110,25 @@ class Driver:
             goal, is_on_map = where.frame.outward(goal), True
         route = None if where.chart is None else Route(where.chart.roads, goal)
         milestone = now, math.inf
-        if before is None:
+        if before is None or before.yaw is not None:
             start = self.policy.new_memory(), np.zeros(3), where.jumps, milestone
             self._trip = _Trip(goal, is_on_map, route, *start)
         else:
             before.goal, before.is_on_map, before.route = goal, is_on_map, route
             before.milestone = milestone
 
+    def turn_to(self, yaw: float, now: float) -> None:
+        """On the spot, to a heading in the odometry's frame."""
+        self._trip = _Trip(0j, False, None, {}, np.zeros(3), self.where.jumps, (now, 0), yaw)
+
+    @property
+    def has_goal(self) -> bool:
+        return self._trip is not None
+
     def stop(self, reason: str, state: str = "stopped") -> Status:
         """Drop the goal. Only a new one makes it move again."""
         self._trip, self.heading_for, self.command = None, None, np.zeros(3)
+        self.beeps, self.interruptions = False, self.interruptions + (state != "arrived")
         self.status = self._at_rest = Status(state, reason)
         return self.status
 
@@ -138,7 +166,11 @@ class Driver:
             is_brief = fault and now - trip.held_since <= _LONGEST_HOLD
             return Status("holding", str(fault)) if is_brief else self.stop(fault or "it was held")
         trip.held_since = math.inf
-        if ending := self._follow(trip, now):
+        if (
+            ending := self._follow(trip, now)
+            if trip.yaw is None
+            else self._turn(trip, trip.yaw, now)
+        ):
             return ending
         going, scan = [complex(*before[:2]), complex(*where.velocity[:2])], self.senses.scan
         wish = self.governor.slowed(trip.wish, going, self.senses.obstacles)
@@ -152,9 +184,7 @@ class Driver:
     def _follow(self, trip: _Trip, now: float) -> Status | None:
         """Renew the trip's wish if that is due. Returns a status if the trip ends."""
         where, card, pace = self.where, self.policy.card, self.governor.pace
-        pose = (
-            where.frame.then(where.odometry) if trip.is_on_map and where.frame else where.odometry
-        )
+        pose = where.pose if trip.is_on_map else where.odometry
         waypoint = trip.goal if trip.route is None else trip.route.waypoint(pose.position)
         if waypoint is None:
             return self.stop("the map has no way to the goal that is wide enough")
@@ -171,11 +201,19 @@ class Driver:
         if measured > trip.stepped_on and now >= trip.step_due - TICK / 2:
             trip.stepped_on, trip.step_due = measured, max(trip.step_due, now - step / 4) + step
             own = {"goal": [ahead.real, ahead.imag], "velocity": where.velocity / pace}
-            wish = self.policy.step(self.senses.observation | own, trip.memory)[:3]
+            wish = self.policy.step(self.senses.observation | own, trip.memory)
             if not all(np.isfinite(each).all() for each in (wish, *trip.memory.values())):
                 return self.stop("the policy's output is not finite")
-            trip.wish = self.governor.limited(pace * wish.astype(float))
+            trip.wish = self.governor.limited(pace * wish[:3].astype(float))
+            self.beeps = bool(wish[3:].any())
         return None
+
+    def _turn(self, trip: _Trip, yaw: float, now: float) -> Status | None:
+        left = math.remainder(yaw - self.where.odometry.yaw, math.tau)
+        trip.wish = self.governor.limited(np.array([0, 0, 2 * left]))
+        if now - trip.milestone[0] > _PATIENCE:
+            return self.stop("it could not turn")
+        return self.stop("", "arrived") if abs(left) < _ALIGNED else None
 
     def _blocked(self, trip: _Trip, now: float) -> np.ndarray | Status:
         """Stand, and then turn on the spot: the policy's way, or else to where there is room."""

@@ -6,10 +6,11 @@ import numpy as np
 
 from passerby.core.errors import InputError
 from passerby.formats.bag import nanoseconds
-from passerby.formats.ros_images import UnreadableImage, lens_of, picture_of
+from passerby.formats.ros_images import UnreadableImage, depth_of, lens_of, picture_of
 from passerby.formats.ros_scans import scan_of
 from passerby.formats.transforms import BASE_FRAMES, Frames, frame_of, level_pose, pose_of
 from passerby.robot.driver import Driver
+from passerby.robot.patrol import Patrol
 
 MAP = "map"
 
@@ -19,8 +20,9 @@ _BETWEEN_IMAGES = 0.08  # seconds: any that come sooner are not worth decoding
 class Inbox:
     """Each method takes a message of the topic that it is named for, and the time."""
 
-    def __init__(self, driver: Driver) -> None:
-        self._driver, self._frames = driver, Frames()
+    def __init__(self, driver: Driver, patrol: Patrol | None = None) -> None:
+        """With a `patrol`, goals are its posts."""
+        self._driver, self._patrol, self._frames = driver, patrol, Frames()
         self.fixed, self.base = "odom", BASE_FRAMES[0]
         """The odometry's frame, and the robot's."""
         self.is_rectified = False
@@ -63,7 +65,14 @@ class Inbox:
         try:
             senses.take_image(picture_of(message), _stamp(message), now)
         except UnreadableImage as error:
-            senses.feeds["image"].got(_stamp(message), now, f"the image is unreadable: {error}")
+            if "image" in senses.feeds:
+                senses.feeds["image"].got(_stamp(message), now, f"the image is unreadable: {error}")
+
+    def depth(self, message: Any, now: float) -> None:
+        try:
+            self._driver.senses.depth = now, depth_of(message)
+        except UnreadableImage as error:
+            raise InputError(f"--depth-topic is unreadable ({error}); choose another") from error
 
     def initial_pose(self, message: Any, now: float) -> None:
         if frame_of(message) in (MAP, ""):
@@ -73,7 +82,11 @@ class Inbox:
 
     def goal(self, message: Any, now: float) -> None:
         driver, frame, goal = self._driver, frame_of(message), pose_of(message.pose).position
-        if frame in (MAP, self.fixed):
+        if self._patrol is not None and frame == MAP:
+            self._patrol.add_post(goal)
+        elif self._patrol is not None:
+            driver.stop(f"a patrol's post must be in frame {MAP}, not {frame}")
+        elif frame in (MAP, self.fixed):
             driver.head_for(goal, frame == MAP, now)
         elif (matrix := self._frames.matrix(frame, self.base)) is not None:
             driver.head_for(

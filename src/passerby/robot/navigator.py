@@ -1,5 +1,7 @@
 """Covy's hybrid stack: odometry that AMCL corrects, and a route whose waypoints feed a policy."""
 
+import numpy as np
+
 from passerby.core.grid import OccupancyGrid
 from passerby.core.pose import Pose
 from passerby.core.scans import Scan
@@ -8,6 +10,7 @@ from passerby.estimation.field import Field
 from passerby.robot.routes import Roads, Route
 
 _MUCH = 0.05, 0.05  # metres or radians between the two poses
+_ON_A_WALL = 0.15  # metres
 
 
 class Chart:
@@ -15,6 +18,10 @@ class Chart:
 
     def __init__(self, grid: OccupancyGrid, radius: float) -> None:
         self.field, self.roads = Field(grid), Roads(grid, radius)
+
+    def explains(self, points: np.ndarray) -> np.ndarray:
+        """Whether each of a scan's points, on the map, is at something solid."""
+        return self.roads.room_at(points) < _ON_A_WALL
 
 
 class Navigator:

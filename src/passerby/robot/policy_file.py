@@ -89,7 +89,8 @@ class PolicyFile:
         fitted = dict(observation)
         for name in ("people", "walls"):
             rows = self.blanks[name][0].copy()
-            present = observation[name][observation[f"{name}_mask"]] if name in fitted else rows[:0]
+            is_given = name == "people" or name in observation  # open ground has no walls
+            present = observation[name][observation[f"{name}_mask"]] if is_given else rows[:0]
             nearest = present[np.argsort(np.hypot(*present[:, :2].T))[: len(rows)]]
             rows[: len(nearest)] = nearest
             fitted |= {name: rows, f"{name}_mask": np.arange(len(rows)) < len(nearest)}

@@ -34,6 +34,16 @@ class Roads:
     def in_cells(self, point: complex) -> complex:
         return self.grid.frame.inward(point) / self.grid.resolution
 
+    def room_at(self, points: np.ndarray) -> np.ndarray:
+        """Metres to what is not free."""
+        cells, (rows, columns) = (
+            self.grid.frame.inward(points) / self.grid.resolution,
+            self.room.shape,
+        )
+        return self.room[
+            cells.imag.clip(0, rows - 1).astype(int), cells.real.clip(0, columns - 1).astype(int)
+        ]
+
     def nearest_cell(self, point: complex) -> tuple[int, int]:
         """The (row, column) in which the robot fits."""
         at, (rows, columns) = self.in_cells(point), self.cost.shape

@@ -1,6 +1,7 @@
 """The latest scan and image: whether they fit the policy, and whether they can be trusted."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -50,6 +51,13 @@ class Feed:
         return self._flaw
 
 
+class Snapshot(NamedTuple):
+    taken: float
+    picture: Image.Image
+    lens: Intrinsics
+    depth: np.ndarray | None  # metres
+
+
 class Senses:
     """A sensor that does not fit the policy raises InputError."""
 
@@ -66,6 +74,10 @@ class Senses:
         self.lens: Intrinsics | None = None
         self.needs_lens = settings.fov is None
         self.scan: Scan | None = None
+        self.snapshot: Snapshot | None = None
+        """The last whole picture."""
+        self.depth: tuple[float, np.ndarray | None] = -math.inf, None
+        """When it came, and its metres."""
         self._misfits: int | None = 0  # None once the laser has been seen to fit
 
     def take_scan(self, scan: Scan, stamp: float, now: float) -> Scan:
@@ -90,6 +102,11 @@ class Senses:
         lens, camera = self.lens, self._robot.camera
         if self._settings.fov is not None:
             lens = Intrinsics.of_angle(picture.size, math.radians(self._settings.fov))
+        if lens is not None:
+            is_paired = now - self.depth[0] < self._settings.stale_after
+            self.snapshot = Snapshot(now, picture, lens, self.depth[1] if is_paired else None)
+        if "image" not in self.feeds:
+            return
         if lens is None:
             self.feeds["image"].got(stamp, now, "no CameraInfo has arrived; or give --fov")
             return

@@ -29,6 +29,11 @@ class Whereabouts:
         self._limits, self._history = robot.limits, deque[tuple[float, Pose]](maxlen=200)
         self._told: Pose | None = None
 
+    @property
+    def pose(self) -> Pose:
+        """On the map, once it has a place there."""
+        return (self.frame or Pose()).then(self.odometry)
+
     def take_odometry(self, pose: Pose, velocity: np.ndarray, stamp: float, now: float) -> None:
         if not np.isfinite([*pose.numbers(), *velocity]).all():
             self.feed.got(stamp, now, "the odometry is not finite")

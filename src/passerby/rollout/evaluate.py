@@ -16,6 +16,7 @@ from passerby.rollout.navigated import Navigated, require_fit
 from passerby.rollout.play import Played, play
 from passerby.rollout.policy import Policy
 from passerby.rollout.social import conduct, lost_time, lost_without_robot
+from passerby.rollout.tracked import Tracked
 from passerby.scenes.rules import ROOM
 from passerby.scenes.scene import Scene
 from passerby.sim.step import ORDER
@@ -51,6 +52,8 @@ class Trial:
     route: float | None = None
     stack: str = "plain"
     """What tells the policy its goal; see `rollout.navigated`."""
+    sight: str = "truth"
+    """What tells a crowd policy of people; see `rollout.tracked`."""
 
     @classmethod
     def of_run(cls, config: RunConfig, scene: Scene, **changes: Any) -> "Trial":
@@ -67,11 +70,12 @@ class Trial:
         options.setdefault("curriculum", False)
         if self.stack != "plain":
             require_fit(self.stack, self.scene)
+        if senses := (self.stack, self.sight) != ("plain", "truth"):
             options["laser"] = True
         return TASKS[self.task_name](
             self.scene,
             count,
-            odometry=self.odometry or (None if self.stack == "plain" else "exact"),
+            odometry=self.odometry or ("exact" if senses else None),
             route=self.route,
             people=self.people,
             invisible=self.invisible,
@@ -84,6 +88,7 @@ class Trial:
         )
 
     def stacked(self, policy: Policy, task: Task) -> Policy:
+        policy = policy if self.sight == "truth" else Tracked(policy, task, self.sight)
         return policy if self.stack == "plain" else Navigated(policy, task, self.stack)
 
 
@@ -141,6 +146,7 @@ def evaluate(
         "invisible": trial.invisible,
         "odometry": trial.odometry or "exact",
         "stack": trial.stack,
+        "sight": trial.sight,
         "route": trial.route,
         "realism": task.scene.realism(),
         "split": trial.split,

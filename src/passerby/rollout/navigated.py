@@ -77,9 +77,12 @@ class Navigated:
                 scans[env], beams, wheels, Pose.driven(self._commands[env], task.time_step)
             )
             goals[env] = goal.real, goal.imag
+            odometry[env] = pilot.pose.numbers()
             if pilot.matcher is not None:
                 velocity[env] = pilot.matcher.motion.velocity(task.time_step)
-        actions = self._policy.act(observation | {"goal": goals, "velocity": velocity})
+        actions = self._policy.act(
+            observation | {"goal": goals, "velocity": velocity, "odometry": odometry}
+        )
         self._commands = task.commands(actions)[:, :3]
         return actions
 
@@ -100,6 +103,7 @@ class _Pilot:
         self, goal: complex, matcher: LaserOdometry | None, navigator: Navigator | None
     ) -> None:
         self.matcher, self._goal, self._navigator = matcher, goal, navigator
+        self.pose = Pose()
         self._route = None if navigator is None else navigator.route_to(goal)
 
     def step(self, ranges: np.ndarray, beams: Beams, wheels: Pose, commanded: Pose) -> complex:
@@ -110,4 +114,5 @@ class _Pilot:
             self._navigator.update(scan, pose)
             pose = self._navigator.pose(pose)
             waypoint = self._route.waypoint(pose.position)
+        self.pose = pose
         return pose.inward(self._goal if waypoint is None else waypoint)

@@ -125,6 +125,32 @@ def plot_race(runs: Sequence[dict[str, Any]]) -> bytes:
     return _png(figure)
 
 
+def plot_positions(true: np.ndarray, found: Mapping[str, np.ndarray]) -> bytes:
+    """Complex [distances, sideways] places, and by camera their [..., repeats] estimates."""
+    titles = [*(f"{name}: true and estimated places" for name in found), "Mean error, metres"]
+    figure, (*maps, curve) = _figure(titles, "metres forward", 2, 3)
+    for axes, (name, estimates) in zip(maps, found.items(), strict=True):
+        errors = abs(estimates - true[..., None]).reshape(len(true), -1)
+        means, counts = np.nanmean(errors, 1), np.isfinite(errors).sum(1)
+        (line,) = curve.plot(true.real[:, 0], means, label=name)
+        margin, colour = 1.96 * np.nanstd(errors, 1) / np.sqrt(counts), line.get_color()
+        curve.fill_between(
+            true.real[:, 0], means - margin, means + margin, color=colour, alpha=0.15, lw=0
+        )
+        axes.plot(
+            estimates.real.ravel(),
+            estimates.imag.ravel(),
+            ".",
+            color=colour,
+            markersize=2,
+            alpha=0.4,
+        )
+        axes.plot(true.real.ravel(), true.imag.ravel(), "o", color="red", fillstyle="none")
+        axes.set(ylabel="metres left", xlim=(0, 25), ylim=(-1.3, 1.3))
+    curve.legend(frameon=False, fontsize=9)
+    return _png(figure)
+
+
 def _figure(
     titles: Sequence[str], x_label: str, across: int, height: float
 ) -> tuple[Figure, list[Axes]]:

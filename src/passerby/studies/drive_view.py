@@ -15,13 +15,15 @@ from passerby.studies.encoding import SIDE, panel
 _FORESIGHT = 2.0  # seconds of the command that are drawn
 
 
-def drive_frame(driver: Driver, seconds: float) -> np.ndarray:
-    """The policy's image, or else a close-up, beside a wide view. The robot faces up."""
+def drive_frame(
+    driver: Driver, seconds: float, image: np.ndarray | None = None, doing: str = ""
+) -> np.ndarray:
+    """An image, by default the policy's, or else a close-up, beside a wide view. The robot faces up."""
     forward, _, turn = driver.command
-    image = driver.senses.observation.get("image")
+    image = driver.senses.observation.get("image") if image is None else image
     near = _from_above(driver, 4.0) if image is None else image
     said = f"{seconds:.1f} s   {forward:.2f} m/s   {turn:+.2f} rad/s"
-    status = textwrap.fill(str(driver.status), 44)
+    status = textwrap.fill(doing or str(driver.status), 44)
     return np.hstack([panel(near, said), panel(_from_above(driver, 12.0), status)])
 
 
@@ -34,7 +36,7 @@ def _from_above(driver: Driver, span: float) -> np.ndarray:
 
     if where.chart is not None and where.frame is not None:
         grid, y, x = where.chart.field.grid, *np.mgrid[-SIDE:SIDE:2, -SIDE:SIDE:2] / scale
-        pose = grid.frame.motion_to(where.frame.then(where.odometry))
+        pose = grid.frame.motion_to(where.pose)
         cells = pose.outward(-y - 1j * x) / grid.resolution
         rows = cells.imag.astype(int).clip(0, grid.cells.shape[0] - 1)
         columns = cells.real.astype(int).clip(0, grid.cells.shape[1] - 1)
@@ -45,6 +47,8 @@ def _from_above(driver: Driver, span: float) -> np.ndarray:
             draw.line(pixels(np.array([0, end])), RAY + "60", 2)
     for point in driver.senses.obstacles:
         draw.circle(pixels(point), 2, SOLID)
+    for x, y, *_, radius in driver.senses.observation.get("people", ()):
+        draw.circle(pixels(complex(x, y)), radius * scale, outline=PERSON, width=3)
     if driver.heading_for is not None:
         draw.circle(pixels(driver.heading_for), 8, GOAL)
     draw.circle(pixels(0j), robot.radius * scale, ROBOT)

@@ -38,7 +38,7 @@ def record(make_policy: PolicyMaker, trial: Trial, episodes: int) -> Iterator[Pl
 
     def snapshot(task: Task) -> dict[str, np.ndarray]:
         fields = task.host_observation if task.name != "crowd" else {}
-        if isinstance(policy, Attentive):
+        if isinstance(policy, Attentive) and trial.sight == "truth":
             fields["attention"] = policy.attention(task.observation)
         return fields | tracks(task)
 

@@ -1,5 +1,6 @@
 """The ROS 2 node round a driver."""
 
+import json
 import math
 import threading
 import time
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from passerby.core.plane import to_xy
 from passerby.core.pose import Pose
 from passerby.core.progress import console
 from passerby.formats import ros_messages as fields
@@ -18,6 +20,7 @@ from passerby.formats.ros_images import IMAGE_TYPES
 from passerby.formats.ros_scans import LASER_SCAN
 from passerby.robot.driver import HUNG, TICK, Driver
 from passerby.robot.inbox import MAP, Inbox
+from passerby.robot.patrol import Patrol
 from passerby.robot.ros import topics
 from passerby.robot.ros.bus import Bus, Reader, Writer
 from passerby.robot.ros.topics import TWIST, TWIST_STAMPED, TopicNames
@@ -29,8 +32,25 @@ _CAMERA_WAIT = 1.0  # seconds for all of a robot's cameras to be found
 
 
 class Node:
-    def __init__(self, driver: Driver, bus: Bus, names: TopicNames, sim_time: bool) -> None:
-        self._driver, self._inbox, self._bus, self._names = driver, Inbox(driver), bus, names
+    def __init__(
+        self,
+        driver: Driver,
+        bus: Bus,
+        names: TopicNames,
+        sim_time: bool,
+        patrol: Patrol | None = None,
+    ) -> None:
+        self._driver, self._inbox, self._bus, self._names = (
+            driver,
+            Inbox(driver, patrol),
+            bus,
+            names,
+        )
+        self._patrol, self._alerts, self._beeps = (
+            patrol,
+            bus.writer(*topics.ALERT),
+            bus.writer(*topics.BEEP),
+        )
         self._clock = bus.reader(*topics.CLOCK, wakes=True) if sim_time else None
         self._readers = self._subscribe()
         self._wheels: dict[str, Writer] = {}
@@ -39,7 +59,8 @@ class Node:
         if (chart := driver.where.chart) is not None:
             self._map = bus.writer(*topics.GRID, "latched")
             self._map.write(fields.occupancy(chart.field.grid))
-        self._needs_camera, self._camera_seen = "image" in driver.senses.feeds, math.inf
+        self._needs_camera = "image" in driver.senses.feeds or patrol is not None
+        self._camera_seen = math.inf
         self._now, self._moved, self._looked = 0.0, -math.inf, -math.inf
         self._ticked, self._sending, self._said = time.monotonic(), threading.Lock(), ""
         self.tally = Counter[str]()
@@ -76,6 +97,8 @@ class Node:
         if "scan" in driver.senses.feeds:
             scans = bus.reader(names.scan_topic or "scan", LASER_SCAN, wakes=self._clock is None)
             readers += [(scans, inbox.scan)]
+        if names.depth_topic is not None:
+            readers += [(bus.reader(names.depth_topic, IMAGE_TYPES[0]), inbox.depth)]
         readers += [(bus.reader(*topics.GOAL, "reliable"), inbox.goal)]
         # A reliable reader loses no request, but hears only reliable writers.
         requests = bus.reader(*topics.STOP, "reliable"), bus.reader(*topics.STOP)
@@ -94,6 +117,8 @@ class Node:
         for reader, heed in self._readers:
             for message in reader.take():
                 heed(message, self._now)
+        if self._patrol is not None:
+            self._patrol.update(self._now)
         if self._clock is None:
             self._now = time.monotonic()  # heeding may have taken long
         command, self._ticked = self._driver.tick(self._now), time.monotonic()
@@ -142,11 +167,25 @@ class Node:
             transforms += [fields.transform(stamp + _TF_AHEAD, MAP, inbox.fixed, frame)]
         if transforms:
             self._tf.write({"transforms": transforms})
-        self._status.write({"data": (status := str(driver.status))})
+        if driver.beeps:
+            self._beeps.write({})
+        status = self._report_patrol(self._patrol) if self._patrol else str(driver.status)
+        self._status.write({"data": status})
         if status != self._said:
             console.print(status, markup=False)
             self._said = status
             self.tally[driver.status.state] += 1
+
+    def _report_patrol(self, patrol: Patrol) -> str:
+        """Publish its new alerts, and return the status."""
+        for alert in patrol.alerts[self.tally["alerts"] :]:
+            self._alerts.write(
+                {"data": (text := json.dumps({"people": to_xy(alert.members).round(2).tolist()}))}
+            )
+            console.print(f"alert: {text}", markup=False)
+        self.tally["alerts"], status = len(patrol.alerts), self._driver.status
+        is_well = patrol.doing and status.state in ("driving", "arrived")
+        return f"patrolling: {patrol.doing}" if is_well else str(status)
 
     def _send(self, command: np.ndarray) -> None:
         twist = fields.twist(command)

@@ -11,6 +11,7 @@ TF, TF_STATIC = ("tf", "tf2_msgs/msg/TFMessage"), ("tf_static", "tf2_msgs/msg/TF
 GOAL = "goal_pose", "geometry_msgs/msg/PoseStamped"
 INITIAL_POSE = "initialpose", "geometry_msgs/msg/PoseWithCovarianceStamped"
 STOP, STATUS = ("passerby/stop", "std_msgs/msg/Empty"), ("passerby/status", "std_msgs/msg/String")
+ALERT, BEEP = ("passerby/alert", "std_msgs/msg/String"), ("passerby/beep", "std_msgs/msg/Empty")
 GRID, CLOCK = ("map", "nav_msgs/msg/OccupancyGrid"), ("/clock", "rosgraph_msgs/msg/Clock")
 
 
@@ -26,6 +27,8 @@ class TopicNames:
     """Raw or compressed. Default: that of the only colour camera."""
     camera_info_topic: str | None = None
     """Default: the one beside the image topic."""
+    depth_topic: str | None = None
+    """For a patrol: raw depth images that are aligned with the colour ones."""
     command_topic: str = "cmd_vel"
     """It carries Twist or TwistStamped, whichever the base listens to."""
 

@@ -7,13 +7,12 @@ import numpy as np
 
 from passerby.core.jit import Record, scalar
 from passerby.core.plane import bearing, direction, squared, way_to_segment
+from passerby.estimation.legs import SECTORS
 from passerby.scenes.ground import REACH
 from passerby.scenes.stage import Stage, ground_of
 from passerby.sim.simulator import Simulator
 from passerby.sim.state import World
 from passerby.sim.terrain import bucket_of
-
-SECTORS = 8
 
 
 class Surroundings(NamedTuple):
