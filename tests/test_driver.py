@@ -28,7 +28,7 @@ class Rig:
     def __init__(self, file, grid=None, **settings):
         self.driver = Driver(PolicyFile(file), DriveSettings(**settings), grid)
         self.inbox, self.now, self.muted, self.lag = Inbox(self.driver), 100.0, set(), 0.0
-        self.pose, self.velocity = Pose(), (0, 0, 0)
+        self.pose, self.velocity, self.frozen = Pose(), (0, 0, 0), None
         self.angles = np.radians(np.arange(360) - 180) + MOUNT
         ways = np.exp(1j * (self.angles + 1e-6))
         across = np.where(ways.real > 0, 4.0, -2.0) / ways.real
@@ -39,7 +39,9 @@ class Rig:
 
     def send(self, name, kind, frame="", **values):
         message = fields.build(
-            TYPES, kind, {"header": fields.header(self.now - self.lag, frame)} | values
+            TYPES,
+            kind,
+            {"header": fields.header(self.frozen or self.now - self.lag, frame)} | values,
         )
         if name not in self.muted:
             getattr(self.inbox, name)(message, self.now)
@@ -114,7 +116,7 @@ FAULTS = {
     "the scan is stale": lambda rig: rig.muted.add("scan"),
     "the odometry is stale": lambda rig: rig.muted.add("odometry"),
     "the image is stale": lambda rig: rig.muted.add("image"),
-    "is stale": lambda rig: setattr(rig, "lag", 0.6),
+    "is stale": lambda rig: setattr(rig, "frozen", rig.now),
     "nothing known ahead": lambda rig: rig.ranges.__setitem__(rig.beams(0, 15), np.nan),
     "shows nothing": lambda rig: rig.ranges.fill(0),
     "the scan shows": lambda rig: setattr(rig, "ranges", np.zeros(0)),
@@ -297,7 +299,7 @@ def test_after_a_hang_it_starts_gently_and_after_a_long_one_not_at_all(laser_fil
 def test_pacing_to_and_fro_is_no_headway(laser_file):
     rig = Rig(laser_file).under_way()
     for second in range(62):
-        rig.pose = Pose(0.3j * abs(second % 8 - 4))
+        rig.pose = Pose(0.3j * abs((second + 4) % 8 - 4))
         rig.run(1)
     assert "got nowhere" in rig.driver.status.reason
 

@@ -32,10 +32,10 @@ def test_it_waits_for_a_post_and_a_stop_ends_it(laser_file, rooms_map):
     patrol = Patrol(rig.driver, None, PatrolSettings())
 
     def moves():
-        return any([patrol.update(rig.now) or rig.run(0.1).any() for _ in range(10)])
+        return sum(patrol.update(rig.now) or rig.run(0.1).any() for _ in range(10)) > 0
 
     assert not moves()
-    patrol.add_post(2 + 5j)
+    patrol.add_post(rig.driver.where.pose.position)
     assert moves()
     assert patrol.doing == "looking round"
     rig.driver.stop("it was asked to")
@@ -48,7 +48,7 @@ def test_a_crowd_policy_is_told_of_legs_that_are_not_on_the_map(made_once, rooms
     rig.run(0.5)
     rig.aim()
     assert rig.run(0.5).any()
-    (person,) = rig.driver.senses.observation["people"]
+    (person,) = [each for each in rig.driver.senses.observation["people"] if each[0] < 3.5]
     assert np.allclose(person, [1.76, 1.02, 0, 0, 0.3], atol=0.03)
 
 

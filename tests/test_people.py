@@ -166,11 +166,10 @@ def test_the_rgbd_frame_in_grey_and_stored_on_its_side(cli, data, real, tmp_path
     turned.save(photo := tmp_path / "photo.jpg", exif=exif)
     files = "--calib", folder / "intrinsics.json", "--depth", folder / "depth.png"
     (frame,) = cli("people", photo, *files, "--pictures", tmp_path / "marked")["frames"]
-    assert [each["x"] for each in frame["people"]] == pytest.approx(
-        [3.68, 3.61, 4.3, 2.59], abs=0.25
-    )
-    assert frame["people"][0]["y"] > 0.5 > -0.5 > frame["people"][3]["y"]
-    assert [1, 2] in frame["breaches"]
+    near = [each for each in frame["people"] if each["x"] < 10]  # a fifth stands far behind
+    assert [each["x"] for each in near] == pytest.approx([3.68, 3.61, 4.3, 2.59], abs=0.25)
+    assert near[0]["y"] > 0.5 > -0.5 > near[3]["y"]
+    assert [near[0]["id"], near[1]["id"]] in frame["breaches"]
     assert imageio.imread(tmp_path / "marked/0000-photo.jpg").shape == (540, 1500, 3)
 
 
