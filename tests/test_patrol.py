@@ -1,4 +1,4 @@
-"""The patrol, in the simulator and over ROS 2; a crowd policy in `drive`; and the study `people`."""
+"""The patrol, in the simulator and over ROS 2; a crowd policy in `drive`; the study `people`."""
 
 import json
 import threading

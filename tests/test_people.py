@@ -113,7 +113,8 @@ def test_f_formations(places, facings, talk):
     [
         "image_width: 1280\nimage_height: 960\ncamera_matrix:\n  rows: 3\n"
         "  data: [1000, 0, 639.5, 0, 1020, 479.5, 0, 0, 1]",
-        "%YAML:1.0\n---\ncamera_matrix: !!opencv-matrix\n  data: [500., 0, 319.5, 0, 510, 239.5, 0, 0, 1]",
+        "%YAML:1.0\n---\ncamera_matrix: !!opencv-matrix\n"
+        "  data: [500., 0, 319.5, 0, 510, 239.5, 0, 0, 1]",
         "width: 640\nheight: 480\nD: []\nK: [500, 0, 319.5, 0, 510, 239.5, 0, 0, 1]\n---\n",
         "P0: 1 0 1 0 0 1 1 0 0 0 1 0\r\nP2: 5e2 0 319.5 45 0 5.1e2 239.5 0 0 0 1 0\r\n",
         '{"fx": 500, "fy": 510, "cx": 319.5, "cy": 239.5}',

@@ -48,7 +48,7 @@ def find_people(
     from passerby.perception.finder import Finder
     from passerby.studies.people_view import write_annotated
 
-    finder, frames, had_depth = Finder(models), [], False
+    finder, frames, had_depth = Finder(models), list[Record](), False
     watcher = Watcher(finder.locator, limit)
     for index, shot in enumerate(chain([first], shots)):
         watcher = Watcher(finder.locator, limit) if shot.seconds is None else watcher
@@ -120,8 +120,9 @@ def brief(result: Record) -> Record:
     }
     for each in frames[0]["people"] if len(frames) == 1 else ():
         totals[f"person {each['id']}"] = (
-            f"{each['x']:.2f} m forward, {each['y']:.2f} m left, give or take {each['spread']:.2f}, "
-            f"by {each['method']}" + ("" if each["group"] is None else "; too close")
+            f"{each['x']:.2f} m forward, {each['y']:.2f} m left, "
+            f"give or take {each['spread']:.2f}, by {each['method']}"
+            + ("" if each["group"] is None else "; too close")
         )
     return totals | {"notes": result["notes"]}
 

@@ -23,7 +23,7 @@ class GroundTracks:
     def update(
         self, points: np.ndarray, errors: np.ndarray, seconds: float, merge: float = 0.0
     ) -> None:
-        """`errors` are in metres. Up to two points within `merge` metres may be one person's legs."""
+        """`errors` are in metres. Two points within `merge` metres may be one person's legs."""
         tracks, motion = self._tracks, np.array([[1, seconds], [0, 1]])
         push = _ACCELERATION * np.array([seconds**2 / 2, seconds])
         tracks["state"] = tracks["state"] @ motion.T

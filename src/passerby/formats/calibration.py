@@ -54,7 +54,7 @@ def read_calibration(path: Path) -> Calibration:
     if kitti := next(filter(None, map(_KITTI.match, lines)), None):
         numbers = re.split(r"[\s,;]+", kitti[2].strip(" \t,;"))
         return Calibration(path, _pinhole(path, numbers, 4))
-    # OpenCV writes a directive and tags that are not YAML's, and `ros2 topic echo` ends with dashes.
+    # OpenCV writes a directive and tags of its own, and `ros2 topic echo` ends with dashes.
     text = "\n".join(line for line in lines if not line.startswith(("%", "---")))
     fields = parse_yaml(text.replace("!!opencv-matrix", "").expandtabs(2), path)
     fields = fields if isinstance(fields, dict) else {}

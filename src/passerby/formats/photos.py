@@ -40,7 +40,7 @@ def is_depth_file(path: Path) -> bool:
 
 
 def upright(lens: Intrinsics, orientation: int) -> Intrinsics:
-    """Those of a picture as it was stored, once it has been turned as its EXIF orientation says."""
+    """Those of a stored picture, once it has been turned as its EXIF orientation says."""
     x, y, (p1, p2) = lens.centre_x, lens.centre_y, (*lens.distortion, 0, 0, 0, 0)[2:4]
     focals = lens.focal_x, lens.focal_y
     if orientation in (5, 6, 7, 8):

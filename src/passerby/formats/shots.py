@@ -115,7 +115,7 @@ def _lens(
 def _aligned(depth: Any, picture: Image.Image, name: str) -> np.ndarray | None:
     if depth is not None and not is_same_shape(depth.shape[::-1], picture.size):
         raise InputError(
-            f"the depth of {name} is {depth.shape[1]} x {depth.shape[0]}, which is not the shape of "
+            f"the depth of {name} is {depth.shape[1]} x {depth.shape[0]}, not the shape of "
             f"its {picture.width} x {picture.height}; give depth that is aligned with the colour"
         )
     return depth

@@ -1,1 +1,1 @@
-"""Networks that read pictures of people. The detector and the pose model need the extra `people`."""
+"""Networks that read pictures of people. The pretrained ones need the extra `people`."""

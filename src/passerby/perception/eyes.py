@@ -1,10 +1,11 @@
-"""A real camera's pictures for a patrol. The networks take seconds, so they run beside the driver."""
+"""A real camera's pictures for a patrol. The networks are slow, so they run beside the driver."""
 
 import math
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from passerby.core.robot import CameraSpec
 from passerby.core.sight import View
+from passerby.estimation.locating import Locator
 from passerby.perception.finder import Finder
 from passerby.robot.patrol import Sighting
 from passerby.robot.senses import Senses, Snapshot
@@ -13,7 +14,7 @@ from passerby.robot.senses import Senses, Snapshot
 class CameraEyes:
     def __init__(self, finder: Finder, senses: Senses, camera: CameraSpec) -> None:
         self._finder, self._senses, self._camera = finder, senses, camera
-        self.locator = finder.locator
+        self.locator: Locator = finder.locator
         self._worker, self._taken = ThreadPoolExecutor(1), -math.inf
         self._job: Future[Sighting] | None = None
 

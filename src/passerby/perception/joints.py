@@ -15,7 +15,7 @@ from passerby.core.files import write_bytes
 from passerby.core.progress import console
 from passerby.core.sight import JOINTS
 
-# Google's own package holds the model. Installing it would pin NumPy 1, so only two files are taken.
+# Google's own package holds the model. Installing it would pin NumPy 1, so two files are taken.
 WHEEL = (
     "https://files.pythonhosted.org/packages/ad/83/"
     "56f760fecdc60de84c529d6c05c9dfc7d972617c6632bd254d5e021e5b16/"

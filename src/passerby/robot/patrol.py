@@ -107,7 +107,7 @@ class Patrol:
         return best
 
     def _inspect(self, group: np.ndarray) -> Steps[np.ndarray]:
-        """Its members, by the fuller of two views from different sides; none if it has dissolved."""
+        """Its members, by the fuller of two views from different sides; none if it has gone."""
         where, seen = self._driver.where, [group[:0]]
         slack = max(_SAME_GROUP, abs(group.mean() - where.pose.position) / 4)
         for aside in (0.0, _ASIDE):

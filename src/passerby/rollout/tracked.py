@@ -24,7 +24,7 @@ _LEAST_ERROR = 0.08  # metres
 
 
 class Tracked:
-    """`sight` is `laser`, or `camera`: simulated detections, with the walls still from the laser."""
+    """`sight` is `laser`, or `camera`: simulated detections, with walls from the laser."""
 
     def __init__(self, policy: Policy, task: Task, sight: str) -> None:
         if task.name != "crowd":

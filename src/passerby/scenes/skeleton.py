@@ -18,7 +18,8 @@ _HEAD += [(-0.005, 0.042, _EYE - 0.008), (-0.005, -0.042, _EYE - 0.008)]
 
 def skeletons(angles: np.ndarray, bones: np.ndarray | float = 1.0) -> np.ndarray:
     """[N, JOINTS, 3] of people who are 1 high and face +x. `angles` is [N, 2, 4]: for the left and
-    right side, those of `limb_angles`. `bones` [N, 5] scales thighs, shins, trunk, arms and widths."""
+    right side, those of `limb_angles`. `bones` [N, 5] scales thighs, shins, trunk, arms and
+    widths."""
     hip, knee, shoulder, elbow = np.moveaxis(angles, -1, 0)
     thigh, shin, trunk, arm, width = (np.ones((len(angles), 5)) * bones).T[..., None, None]
 

@@ -18,7 +18,7 @@ _FORESIGHT = 2.0  # seconds of the command that are drawn
 def drive_frame(
     driver: Driver, seconds: float, image: np.ndarray | None = None, doing: str = ""
 ) -> np.ndarray:
-    """An image, by default the policy's, or else a close-up, beside a wide view. The robot faces up."""
+    """An image, the policy's own or else a close-up, beside a wide view. The robot faces up."""
     forward, _, turn = driver.command
     image = driver.senses.observation.get("image") if image is None else image
     near = _from_above(driver, 4.0) if image is None else image

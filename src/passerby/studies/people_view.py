@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -25,7 +26,7 @@ def write_annotated(
 ) -> None:
     marked = ImageOps.contain(picture, (_WIDEST, _HEIGHT))
     draw, scale = ImageDraw.Draw(marked), marked.width / picture.width
-    colours = [RAY if close else GOAL for close in in_breach(crowd.odds).any(1)]
+    colours = [RAY if close.any() else GOAL for close in in_breach(crowd.odds)]
     for number, box, joints, colour in zip(crowd.ids, *seen, colours, strict=True):
         for ends in joints[_LIMBS,] * scale:
             if np.isfinite(ends).all():
@@ -47,7 +48,7 @@ def _from_above(view: View, crowd: Crowd, colours: list[str]) -> Image.Image:
     picture, scale = Image.new("RGB", (_HEIGHT, _HEIGHT), FLOOR), (_HEIGHT - 30) / reach
     draw, camera = ImageDraw.Draw(picture, "RGBA"), (_HEIGHT / 2, _HEIGHT - 15)
 
-    def pixels(*points: complex) -> list[float]:
+    def pixels(*points: complex) -> Any:
         return (to_xy((np.array(points) * 1j * scale).conj()) + camera).ravel().tolist()
 
     left, right = (

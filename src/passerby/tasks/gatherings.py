@@ -24,7 +24,7 @@ def stand_about(simulator: Simulator, random: np.random.Generator) -> np.ndarray
             f"{simulator.scene.name} has no room for {MOST_PEOPLE} people; choose another"
         )
     start, walkable, parties = world.robots["position"][0], ground.walkable(), list[np.ndarray]()
-    sizes = [random.integers(3, 5), 2, 1, 1]
+    sizes = [int(random.integers(3, 5)), 2, 1, 1]
     for _ in range(_TRIES):
         middle = start + random.uniform(_NEAREST, _FARTHEST) * np.exp(
             1j * random.uniform(0, math.tau)
