@@ -40,6 +40,11 @@ def test_it_waits_for_a_post_and_a_stop_ends_it(laser_file, rooms_map):
     assert patrol.doing == "looking round"
     rig.driver.stop("it was asked to")
     assert not moves()
+    patrol.add_post(rig.driver.where.pose.position)
+    rig.muted.add("scan")
+    assert not any(moves() for _ in range(4))
+    rig.muted.clear()
+    assert not moves()
 
 
 def test_a_crowd_policy_is_told_of_legs_that_are_not_on_the_map(made_once, rooms_map):

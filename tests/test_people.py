@@ -84,9 +84,7 @@ def test_distortion_and_pitch_are_undone():
 def test_breaches_chain_into_groups_and_doubt_counts_along_the_line_of_sight():
     def flagged(places, spread):
         places = np.array(places)
-        odds = groups.breach_odds(
-            places[:, None] - places, places, spread**2 * np.eye(len(places)), 1.5
-        )
+        odds = groups.breach_odds(places, spread**2 * np.eye(len(places)), 1.5)
         return groups.groups_of(groups.in_breach(odds))
 
     assert flagged([9, 10, 5 + 0j, 5 + 1.4j, 5 + 2.8j, 5 + 4.4j], 0) == [[2, 3, 4], [0, 1]]
@@ -118,6 +116,7 @@ def test_f_formations(places, facings, talk):
         "width: 640\nheight: 480\nD: []\nK: [500, 0, 319.5, 0, 510, 239.5, 0, 0, 1]\n---\n",
         "P0: 1 0 1 0 0 1 1 0 0 0 1 0\r\nP2: 5e2 0 319.5 45 0 5.1e2 239.5 0 0 0 1 0\r\n",
         '{"fx": 500, "fy": 510, "cx": 319.5, "cy": 239.5}',
+        "fx: 500\nfy: 510\ncx: 319.5\ncy: 239.5\nk1: 0.1\np2: 0.001",
     ],
 )
 def test_calibrations(tmp_path, text):
@@ -255,7 +254,7 @@ def test_a_bag_brings_its_calibration_depth_and_odometry(cli, painted, tmp_path)
         place = 4 * np.exp(1j * (0.4 - yaw))
         recording.odometry(step / 5, 0j, yaw, (0, 0, 1))
         depth = np.full((480, 640), 1000 * (place.real - 0.135), np.uint16)
-        recording.image(step / 5, depth, "/camera/aligned_depth/image_raw", "16UC1")
+        recording.image(step / 5 + 0.02, depth, "/camera/aligned_depth/image_raw", "16UC1")
         recording.image(step / 5 + 0.01, painted(place))
     (person,) = cli("people", recording.write(tmp_path, "mcap"))["frames"][-1]["people"]
     assert (person["id"], person["method"]) == (1, "depth")
@@ -273,3 +272,20 @@ def test_models_that_cannot_be_had(refused, tmp_path, monkeypatch):
         monkeypatch.setattr(joints, "WHEEL", source.as_uri())
         with pytest.raises(InputError, match=f"{words}.*--pose none"):
             joints.usual_model()
+
+
+def test_walkers_keep_their_ids_and_breach_only_while_they_are_close():
+    watcher = Watcher(None)
+    for step in range(20):  # at 1.4 m/s and five frames a second, until they stop
+        left = 0.28 * min(step, 16) - 2
+        crowd = watcher.update(VIEW, boxes_alone(box_of(6, left), box_of(6.6, -left)), None)
+        assert crowd.ids.tolist() == [1, 2] or abs(left) < 0.6  # one hides the other
+        assert sorted(crowd.positions.imag) == pytest.approx([-abs(left), abs(left)], abs=0.1)
+        assert bool(crowd.groups) == (abs(left) < 0.7) or 0.6 < abs(left) < 0.9
+
+
+def test_a_child_stays_put_when_the_depth_has_holes():
+    watcher, seen = Watcher(None), boxes_alone(box_of(3, 0, height=1.15))
+    for step in range(10):
+        crowd = watcher.update(VIEW, seen, np.full((48, 64), 2.865 * (step % 2 == 0)))
+        assert crowd.positions.real == pytest.approx(3, abs=0.01)

@@ -73,7 +73,7 @@ def test_tracks_hold_while_the_robot_turns_and_drives():
         crowd = watchers[1].update(camera.view, seen, None, pose)
         ids[1] |= set(crowd.ids)
     assert len(ids[1]) == 3 < len(ids[0])
-    assert pose.outward(crowd.positions) == pytest.approx(places[rows], abs=0.3)
+    assert pose.outward(crowd.positions) == pytest.approx(places[rows], rel=0.07)  # heights vary
 
 
 class Listener:

@@ -40,15 +40,16 @@ class SimulatedEyes:
     def __init__(self, world: SimulatedWorld) -> None:
         self.locator: Locator = load_locator().locate
         self._camera, self.random = PeopleCamera(world.simulator), np.random.default_rng(0)
-        self.now, self._taken = 0.0, -math.inf
+        self.now, self.pitch_error, self._taken = 0.0, 0.0, -math.inf
         self.image: np.ndarray | None = None
 
     def look(self, after: float) -> Sighting | None:
         if self.now <= max(after, self._taken):
             return None
         glimpse, self._taken = self._camera.glimpse(0), self.now
+        view = self._camera.view._replace(pitch=self._camera.view.pitch + self.pitch_error)
         self.image, seen = glimpse.image, glimpse.detected(self.random)[0]
-        return Sighting(self._camera.view, seen, glimpse.measured_depth(self.random))
+        return Sighting(view, seen, glimpse.measured_depth(self.random))
 
 
 class _Episodes:
@@ -71,6 +72,7 @@ class _Episodes:
         """Yields the seconds and what the patrol does, at each step."""
         world, driver, eyes = self._world, self.driver, self.eyes
         eyes.random = np.random.default_rng(derive_seed(*self._key, "patrol", number))
+        eyes.pitch_error = eyes.random.normal(0, math.radians(0.5))
         group, began = self._staged(), eyes.now
         driver.stop("a new episode begins")
         driver.place(world.pose())

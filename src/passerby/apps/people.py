@@ -44,7 +44,7 @@ def find_people(
     notes: list[str] = []
     shots = read_shots(inputs, asked, notes)
     if (first := next(shots, None)) is None:  # bad input is refused before the models load
-        raise InputError("there is no readable picture; give photos, a video or a bag with images")
+        raise InputError("; ".join(["there is no readable picture", *notes, "check the input"]))
     from passerby.perception.finder import Finder
     from passerby.studies.people_view import write_annotated
 

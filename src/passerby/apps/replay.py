@@ -62,9 +62,9 @@ class _Player:
             self._heeded[self._lead] = inbox.scan
         if "image" in feeds:
             asked = Topics(image_topic=names.image_topic, camera_info_topic=names.camera_info_topic)
-            self._lead, info = find_camera(bag, asked)
+            self._lead, info = find_camera(bag, asked, driver.senses.needs_lens)
             self._heeded[self._lead], inbox.is_rectified = inbox.image, "rect" in self._lead
-            self._heeded |= {info: inbox.camera_info} if info and driver.senses.needs_lens else {}
+            self._heeded |= {info: inbox.camera_info} if info else {}
         if driver.where.matcher is None:
             topic = self._only("--odometry-topic", names.odometry_topic, ODOMETRY)
             self._heeded[topic] = inbox.odometry

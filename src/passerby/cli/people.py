@@ -7,7 +7,7 @@ from typing import Any
 from tyro.conf import Positional
 
 from passerby.cli.options import Command
-from passerby.core.people_settings import ModelChoice
+from passerby.core.people_settings import TOO_CLOSE, ModelChoice
 from passerby.core.shot_settings import ShotSettings
 
 
@@ -17,7 +17,7 @@ class People(ModelChoice, ShotSettings, Command):
 
     input: Positional[tuple[Path, ...]]
     """Photos, folders of photos, a video or a ROS bag."""
-    too_close: float = 1.5
+    too_close: float = TOO_CLOSE
     """Metres between two people that count as a breach."""
     out: Path | None = None
     """A new .json file, or a .csv file with a row for each person in each frame."""

@@ -6,6 +6,7 @@ from typing import Literal
 from passerby.core.errors import require_ranges, require_whole
 
 HALF_CIRCLE = 180.0  # degrees
+PERSON_RADIUS = 0.3  # metres
 BETA, ETA = 0.2, 0.5
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from passerby.core.errors import require_between, require_whole
 
+TOO_CLOSE = 1.5  # metres
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelChoice:
@@ -20,7 +22,7 @@ class ModelChoice:
 
 @dataclass(frozen=True, kw_only=True)
 class PatrolSettings:
-    too_close: float = 1.5
+    too_close: float = TOO_CLOSE
     """Metres between two people that count as a breach."""
     polite: float = 1.5
     """Metres that the robot keeps from a group's nearest member."""

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from passerby.core.errors import InputError, require_between
 
+USUAL_FPS = 5.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class ShotSettings:
@@ -27,6 +29,8 @@ class ShotSettings:
     as one sequence."""
     image_topic: str | None = None
     """Of a bag that has several."""
+    camera_info_topic: str | None = None
+    """Default: the one beside the image topic."""
     depth_topic: str | None = None
     """Default: the one in the colour camera's frame."""
     odometry_topic: str | None = None

@@ -2,9 +2,8 @@
 
 import numpy as np
 
+from passerby.core.crowd_settings import PERSON_RADIUS
 from passerby.core.pose import Pose
-
-PERSON_RADIUS = 0.3  # metres, as crowd policies know people
 
 _ACCELERATION, _FIRST_SPEED = 1.5, 1.0  # standard deviations, in m/s^2 and m/s
 _REACH = 0.55  # metres from where a person is expected, within which a sighting is theirs

@@ -5,22 +5,18 @@ Positions are complex metres."""
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-TOO_CLOSE = 1.5  # metres
-
 _DRAWS, _ENOUGH = 100, 0.25
 _STEPS = 0.3, 0.5, 1.0  # metres
 _NEIGHBOURHOOD = 2.0  # metres
 
 
-def breach_odds(
-    offsets: np.ndarray, sights: np.ndarray, covariance: np.ndarray, limit: float
-) -> np.ndarray:
-    """[N, N] shares of draws in which two are nearer than `limit`, given the `offsets` between
-    them, the vectors from the camera to each, and the covariance of those vectors' scales."""
+def breach_odds(sights: np.ndarray, covariance: np.ndarray, limit: float) -> np.ndarray:
+    """[N, N] shares of draws in which two are nearer than `limit`, given their positions from the
+    camera and the covariance of those positions' scales."""
     root = np.linalg.cholesky(covariance + 1e-12 * np.eye(len(sights)))
     draws = np.random.default_rng(0).standard_normal((_DRAWS // 2, len(sights))) @ root.T
-    moves = np.concatenate([draws, -draws]) * sights
-    odds = (abs(offsets + moves[:, :, None] - moves[:, None]) < limit).mean(0)
+    drawn = (1 + np.concatenate([draws, -draws])) * sights
+    odds = (abs(drawn[:, :, None] - drawn[:, None]) < limit).mean(0)
     return odds * ~np.eye(len(sights), dtype=bool)
 
 

@@ -38,6 +38,7 @@ class Located(NamedTuple):
     facing: np.ndarray  # radians; NaN without joints
     method: np.ndarray
     drop: np.ndarray  # how far the feet are below the camera, per metre forward; NaN if unseen
+    size: np.ndarray  # their distance by depth over that by size; NaN without depth
 
 
 def has_enough(joints: np.ndarray) -> np.ndarray:
@@ -60,9 +61,17 @@ def locate(view: View, seen: Detections, depth: np.ndarray | None, locator: Loca
     sides = np.where(np.isfinite(trunks), trunks, middles[:, 0])  # a box may be half hidden
     facing, method = np.full(count, np.nan), np.full(count, BOX)
     if (posed := has_enough(seen.joints)).any():
+        by_box, box_spread = forward.copy(), spread.copy()
         forward[posed], spread[posed], facing[posed] = locator(view.slopes(seen.joints[posed]))
         method[posed] = BY_JOINTS
         shows_feet &= ~posed | np.isfinite(seen.joints[:, 15:, 0]).any(1)
+        # A whole box is a second measure of the same height.
+        agree = shows_feet & (box_spread < _CUT_SPREAD) & (abs(by_box / forward - 1) < 2 * spread)
+        forward[agree], spread[agree] = (
+            (forward + by_box)[agree] / 2,
+            np.minimum(spread, box_spread)[agree],
+        )
+    size = np.full(count, np.nan)
     surfaces = np.full(count, np.nan) if depth is None else _surfaces(depth, view.size, seen.boxes)
     for person in np.flatnonzero(surfaces > 0):
         surface = surfaces[person]
@@ -73,9 +82,10 @@ def locate(view: View, seen: Detections, depth: np.ndarray | None, locator: Loca
         share = np.hypot(DEPTH_NOISE * surface, _BODY_SPREAD / surface)
         least = 0 if spread[person] > 2 * _BOX_SPREAD else _BELIEVABLE[0]
         if share < spread[person] and least < measured / forward[person] < _BELIEVABLE[1]:
+            size[person] = measured / forward[person]
             forward[person], spread[person], method[person] = measured, share, DEPTH
     drop = np.where(shows_feet, -feet[:, 1], np.nan)
-    return Located(forward * (1 + 1j * sides), spread, facing, method, drop)
+    return Located(forward * (1 + 1j * sides), spread, facing, method, drop, size)
 
 
 def _surfaces(depth: np.ndarray, size: tuple[int, int], boxes: np.ndarray) -> np.ndarray:

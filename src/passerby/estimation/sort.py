@@ -24,7 +24,10 @@ TRACK = np.dtype(
 class Sort:
     """Boxes are [N, 4]: left, top, right, bottom."""
 
-    def __init__(self, most_missed: int = 1) -> None:
+    def __init__(self, most_missed: int = 1, is_lenient: bool = False) -> None:
+        """A lenient one matches what is left over again, as squares: at a few frames a second, a
+        walker's narrow box hardly overlaps its last."""
+        self._is_lenient = is_lenient
         self.tracks, self._most_missed, self._last_id = np.zeros(0, TRACK), most_missed, 0
 
     @property
@@ -45,6 +48,10 @@ class Sort:
         tracks["missed"] += 1
 
         found, known = _matches(overlaps(boxes, self.boxes))
+        if self._is_lenient and len(found) < min(len(boxes), len(tracks)):
+            overlap = overlaps(_squared(boxes), _squared(self.boxes))
+            overlap[found], overlap[:, known] = 0, 0
+            found, known = np.hstack([(found, known), _matches(overlap)])
         state, covariance = tracks["state"][known], tracks["covariance"][known]
         gain = covariance[:, :, :4] @ np.linalg.inv(covariance[:, :4, :4] + _BOX_NOISE)
         tracks["state"][known] += (gain @ (_measured(boxes[found]) - state[:, :4])[..., None])[
@@ -98,6 +105,11 @@ def _matches(overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return rows, columns
     rows, columns = linear_sum_assignment(overlap, maximize=True)
     return rows[is_enough[rows, columns]], columns[is_enough[rows, columns]]
+
+
+def _squared(boxes: np.ndarray) -> np.ndarray:
+    middles, half = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 3:] - boxes[:, 1:2]) / 2
+    return np.hstack([middles - half, middles + half])
 
 
 def _measured(boxes: np.ndarray) -> np.ndarray:

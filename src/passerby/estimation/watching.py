@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from passerby.core.people_settings import TOO_CLOSE
 from passerby.core.pose import Pose
 from passerby.core.sight import Detections, View
 from passerby.estimation import groups
@@ -15,6 +16,8 @@ from passerby.estimation.sort import Sort
 FRAMES = 20  # that a track remembers
 
 _MOST_MISSED = 5  # frames
+_BY_KNOWN_SIZE = 0.04  # the spread of a distance without depth, once a size is known
+_SWAY, _WAVER = 0.06, 0.008  # metres, and radians, by which someone who stands may seem to move
 _SAME_WAY = 0.03  # radians between two sights of one person
 _TILT_ERROR = 0.01  # radians of pitch and of roll, the same for everyone
 _FOOT_ERROR, _ROUNDING = 1.5, 0.3  # pixels in each frame, and in all alike
@@ -46,11 +49,16 @@ class _Moment(NamedTuple):
     drop: float
     spread: float
     method: int
+    size: float
 
 
 class Watcher:
-    def __init__(self, locator: Locator, limit: float = groups.TOO_CLOSE) -> None:
-        self._locator, self._limit, self._tracker = locator, limit, Sort(_MOST_MISSED)
+    def __init__(self, locator: Locator, limit: float = TOO_CLOSE) -> None:
+        self._locator, self._limit, self._tracker = (
+            locator,
+            limit,
+            Sort(_MOST_MISSED, is_lenient=True),
+        )
         self._pasts: dict[int, deque[_Moment]] = {}
         self._frame, self._camera = 0, Pose()
 
@@ -87,16 +95,12 @@ class Watcher:
 
     def _crowd(self, ids: np.ndarray, view: View) -> Crowd:
         pasts, camera = [self._pasts[each] for each in ids.tolist()], self._camera
-        scales, covariance = _scales(pasts, np.array([_spread(past) for past in pasts]), view)
-        ways = np.full((len(ids), FRAMES), np.nan, complex)  # by frames ago
-        for way, past, scale in zip(ways, pasts, scales, strict=True):
-            for moment in past:
-                if (ago := self._frame - moment.frame) < FRAMES:
-                    way[ago] = moment.camera + scale * moment.sight
-        positions = camera.inward(np.array([_now(way) for way in ways], complex))
-        gaps = (ways[:, None] - ways) * np.exp(-1j * camera.yaw)
-        shared = np.isfinite(gaps).sum(2)  # two who were never seen together may be one person
-        offsets = np.where(shared, np.nansum(gaps, axis=2) / shared.clip(1), np.inf)
+        scales, covariance = _scales(pasts, np.array([past[-1].spread for past in pasts]), view)
+        places = [_standing(past, scale) for past, scale in zip(pasts, scales, strict=True)]
+        positions = camera.inward(np.array([place for place, _ in places], complex))
+        # Much of a depth camera's error averages away. An error of size does not.
+        shares = np.array([share for _, share in places])
+        covariance = covariance * np.outer(shares, shares)
         turned = np.array([sum(moment.facing for moment in list(past)[-5:]) for past in pasts])
         return Crowd(
             ids=ids,
@@ -104,25 +108,27 @@ class Watcher:
             spreads=np.sqrt(covariance.diagonal()) * abs(positions),
             facings=np.where(turned != 0, np.angle(turned * np.exp(-1j * camera.yaw)), np.nan),
             methods=np.array([past[-1].method for past in pasts], int),
-            odds=groups.breach_odds(offsets, positions, covariance, self._limit),
+            odds=groups.breach_odds(positions, covariance, self._limit),
         )
 
     def _remember(self, ids: np.ndarray, located: Located) -> None:
         alive, camera = self._tracker.tracks["id"].tolist(), self._camera
         self._pasts = {each: self._pasts.get(each, deque()) for each in alive}
-        for each, position, spread, facing, method, drop in zip(
-            ids.tolist(), *located, strict=True
-        ):
-            past, sight = self._pasts[each], camera.outward(position) - camera.position
-            if past and method > max(moment.method for moment in past):
-                past.clear()  # what a worse method said would only spoil it
+        for each, *own in zip(ids.tolist(), *located, strict=True):
+            (position, spread, facing, method, drop, size), past = own, self._pasts[each]
+            while past and self._frame - past[0].frame >= FRAMES:
+                past.popleft()
+            sizes = [moment.size for moment in past if np.isfinite(moment.size)]
+            if method == DEPTH and not sizes:
+                past.clear()  # guesses by size would only spoil it
+            elif method != DEPTH and sizes:  # depth has shown how large they are
+                position, spread, method = position * np.median(sizes), _BY_KNOWN_SIZE, DEPTH
+            sight = camera.outward(position) - camera.position
             way = np.nan_to_num(np.exp(1j * (camera.yaw + facing)))
             bearings = 1 / position.real, position.imag / position.real, drop
             past.append(
-                _Moment(self._frame, camera.position, sight, way, *bearings, spread, method)
+                _Moment(self._frame, camera.position, sight, way, *bearings, spread, method, size)
             )
-            while self._frame - past[0].frame >= FRAMES:
-                past.popleft()
 
     def _boxes_from(self, view: View, camera: Pose) -> np.ndarray:
         """Where the tracks' boxes would be, seen from a new pose."""
@@ -138,18 +144,21 @@ class Watcher:
         return np.hstack([middle - half, middle + half])
 
 
-def _spread(past: deque[_Moment]) -> float:
-    """Much of a depth camera's error averages away. An error of size does not."""
-    last = past[-1]
-    return last.spread * (0.25 + 0.75 / len(past)) ** 0.5 if last.method == DEPTH else last.spread
-
-
-def _now(way: np.ndarray) -> complex:
-    """The end of the straight line through [frames ago] positions."""
-    (ago,) = np.nonzero(np.isfinite(way))
-    centred = ago - ago.mean()
-    slope = centred @ way[ago] / max(centred @ centred, 1e-9)
-    return way[ago].mean() - slope * ago.mean()
+def _standing(past: deque[_Moment], scale: float) -> tuple[complex, float]:
+    """The mean place since they last moved, and the share of one frame's error that is left."""
+    last, total, weights = past[-1], 0j, 0.0
+    away = abs(last.sight)
+    across, along = (
+        _SWAY + _WAVER * away,
+        _SWAY + (3 if last.method == DEPTH else 1.5) * last.spread * away,
+    )
+    for moment in reversed(past):
+        place, weight = moment.camera + scale * moment.sight, (last.spread / moment.spread) ** 2
+        gap = (place - total / weights) * away / last.sight if weights else 0j
+        if abs(gap.imag) > across or abs(gap.real) > along:
+            break
+        total, weights = total + weight * place, weights + weight
+    return total / weights, (0.25 + 0.75 / weights) ** 0.5 if last.method == DEPTH else 1.0
 
 
 def _scales(

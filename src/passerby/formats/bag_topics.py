@@ -46,7 +46,7 @@ def find_topics(bag: Bag, asked: Topics) -> Topics:
     )
 
 
-def find_camera(bag: Bag, asked: Topics) -> tuple[str, str | None]:
+def find_camera(bag: Bag, asked: Topics, needs_lens: bool = True) -> tuple[str, str | None]:
     """The topics of its images and, if it has one, of their CameraInfo."""
     images, infos = _colour_topics(bag), bag.topics_of(CAMERA_INFO)
     if (image := choose_topic(bag, "--image-topic", asked.image_topic, images, images)) is None:
@@ -54,6 +54,8 @@ def find_camera(bag: Bag, asked: Topics) -> tuple[str, str | None]:
             f"{bag.path} has no camera images (sensor_msgs/Image or CompressedImage); record them. "
             f"Its topics: {', '.join(bag.topics) or 'none'}"
         )
+    if not needs_lens:
+        return image, None
     own = _calibrations_of(bag, image, infos)
     return image, choose_topic(bag, "--camera-info-topic", asked.camera_info_topic, infos, own)
 

@@ -11,7 +11,7 @@ from passerby.core.errors import InputError
 from passerby.formats.table import read_lines
 from passerby.formats.yaml_file import MAX_BYTES, parse_yaml, to_number
 
-_KITTI = re.compile(r"\s*(P2|P_rect_02)\s*[:=\s](.*)", re.IGNORECASE)
+_KITTI = re.compile(r"\s*(P2|P_rect_02)\s*[:=\s]\s*(\S+[\s,;]+[-+.\d].*)", re.IGNORECASE)
 _SAME_SHAPE = 0.02
 
 
@@ -30,7 +30,7 @@ class Calibration(NamedTuple):
                 f"{size[0]} x {size[1]}; give that camera's own calibration, or --fov"
             )
         lens = Intrinsics.of_pixels(own, *self.pixels)
-        if lens is None or (self.size is None and max(abs(np.array(lens[2:4]) - 0.5)) > 0.15):
+        if lens is None or (self.size is None and max(abs(np.array(lens[2:4]) - 0.5)) > 0.08):
             raise InputError(
                 f"{self.path} is not calibrated, or not for pictures of {size[0]} x {size[1]} "
                 f"like {name}; give that camera's own calibration, or --fov"
@@ -61,7 +61,11 @@ def read_calibration(path: Path) -> Calibration:
     require_pinhole(fields.get("distortion_model"), path)
     sides = [to_number(_first(fields, f"image_{side}", side)) for side in ("width", "height")]
     size = (int(sides[0]), int(sides[1])) if all(1 <= side < 1e6 for side in sides) else None
-    distortion = _numbers(_first(fields, "distortion_coefficients", "d") or [])
+    distortion = _numbers(
+        _first(fields, "distortion_coefficients", "dist_coeff", "dist_coeffs", "d") or []
+    )
+    if "k1" in fields:
+        distortion = _numbers([fields.get(name, 0) for name in ("k1", "k2", "p1", "p2", "k3")])
     if not np.isfinite(distortion).all():
         raise InputError(f"{path}: the distortion must be a list of numbers")
     if (matrix := _first(fields, "camera_matrix", "k")) is not None:

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +56,7 @@ def upright(lens: Intrinsics, orientation: int) -> Intrinsics:
 
 
 def read_depth(path: Path, scale: float | None) -> np.ndarray:
-    """[H, W] float32 metres. Without a `scale`, its values say if they are metres or millimetres."""
+    """[H, W] float32 metres. Without a `scale`, its values tell metres from millimetres."""
     if path.suffix.lower() == ".npy":
         try:
             values = np.squeeze(np.load(path, mmap_mode="r")).astype(np.float32)
@@ -82,12 +84,15 @@ def read_video(path: Path, fps: float) -> Iterator[tuple[float, Image.Image]]:
     from imageio_ffmpeg import read_frames
 
     try:
-        frames = read_frames(str(path.absolute()), input_params=["-protocol_whitelist", "file"])
-        about, due = next(frames), 0.0
+        source = partial(
+            read_frames, str(path.absolute()), input_params=["-protocol_whitelist", "file"]
+        )
+        with closing(source()) as probe:
+            fps = min(fps, next(probe)["fps"] or fps)
+        frames = source(output_params=["-vf", f"fps={fps}:round=up"])  # by the frames' own times
+        size = next(frames)["size"]
         for index, content in enumerate(frames):
-            if (seconds := index / (about["fps"] or 25)) >= due - 1e-6:
-                due += 1 / fps
-                yield seconds, Image.frombytes("RGB", about["size"], content)
+            yield index / fps, Image.frombytes("RGB", size, content)
     except (OSError, RuntimeError) as error:
         raise InputError(f"{path} is cut short or not a video; copy it again") from error
 

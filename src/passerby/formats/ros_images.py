@@ -40,8 +40,8 @@ def lens_of(info: Any, is_rectified: bool) -> Intrinsics | None:
     return lens and lens._replace(distortion=distortion)
 
 
-def depth_of(message: Any) -> np.ndarray:
-    """[H, W] float32 metres."""
+def depth_of(message: Any, scale: float | None = None) -> np.ndarray:
+    """[H, W] float32 metres. By default whole numbers are millimetres."""
     kind = {"16uc1": "u2", "mono16": "u2", "32fc1": "f4"}.get(
         getattr(message, "encoding", "").lower()
     )
@@ -49,14 +49,14 @@ def depth_of(message: Any) -> np.ndarray:
         if hasattr(message, "format") and message.format.lower().startswith("16uc1"):
             content = bytes(message.data)  # image_transport puts a header before the PNG
             file = io.BytesIO(content[max(content.find(b"\x89PNG"), 0) :])
-            return np.asarray(Image.open(file, formats=["PNG"]), np.float32) / 1000
+            return np.asarray(Image.open(file, formats=["PNG"]), np.float32) * (scale or 0.001)
         if kind is None:
             raise ValueError("depth must be 16UC1, raw or as PNG, or raw 32FC1")
         rows = message.data.reshape(message.height, message.step)[:, : message.width * int(kind[1])]
         values = rows.copy().view((">" if message.is_bigendian else "<") + kind)
     except (OSError, ValueError) as error:
         raise UnreadableImage(str(error)) from error
-    return values.astype(np.float32) / (1000 if kind == "u2" else 1)
+    return values.astype(np.float32) * (scale or (0.001 if kind == "u2" else 1))
 
 
 def picture_of(message: Any) -> Image.Image:

@@ -13,23 +13,11 @@ from PIL import Image
 from passerby.core.cropping import Intrinsics
 from passerby.core.errors import InputError
 from passerby.core.pose import Pose
-from passerby.core.shot_settings import ShotSettings
+from passerby.core.shot_settings import USUAL_FPS, ShotSettings
 from passerby.formats import photos
-from passerby.formats.bag import Bag, is_bag, open_bag
-from passerby.formats.bag_topics import ODOMETRY, Topics, choose_topic, find_camera
-from passerby.formats.calibration import is_same_shape, read_calibration, require_pinhole
-from passerby.formats.ros_images import (
-    IMAGE_TYPES,
-    UnreadableImage,
-    depth_of,
-    is_depth,
-    lens_of,
-    picture_of,
-)
-from passerby.formats.transforms import frame_of, pose_of
-
-_USUAL_FPS = 5.0
-_DEPTH_AGE = 0.15  # seconds
+from passerby.formats.bag import is_bag, open_bag
+from passerby.formats.bag_pictures import bag_pictures
+from passerby.formats.calibration import is_same_shape, read_calibration
 
 
 class Shot(NamedTuple):
@@ -51,10 +39,21 @@ def read_shots(inputs: tuple[Path, ...], asked: ShotSettings, notes: list[str]) 
         raise InputError("give a video or a bag alone, and without --depth, which is for photos")
     elif is_bag(inputs[0]):
         with open_bag(inputs[0]) as bag:
-            yield from _of_bag(bag, asked, notes)
+            for index, (seconds, picture, lens, depth, pose) in enumerate(
+                bag_pictures(bag, asked, notes)
+            ):
+                lens = lens or _lens(asked, bag.path, picture.size)
+                yield Shot(
+                    f"{index:06}",
+                    seconds,
+                    picture,
+                    lens,
+                    _aligned(depth, picture, bag.path.name),
+                    pose,
+                )
     else:
         for index, (seconds, picture) in enumerate(
-            photos.read_video(inputs[0], asked.fps or _USUAL_FPS)
+            photos.read_video(inputs[0], asked.fps or USUAL_FPS)
         ):
             yield Shot(f"{index:06}", seconds, picture, _lens(asked, inputs[0], picture.size))
 
@@ -119,37 +118,3 @@ def _aligned(depth: Any, picture: Image.Image, name: str) -> np.ndarray | None:
             f"its {picture.width} x {picture.height}; give depth that is aligned with the colour"
         )
     return depth
-
-
-def _of_bag(bag: Bag, asked: ShotSettings, notes: list[str]) -> Iterator[Shot]:
-    images, infos = find_camera(bag, Topics(image_topic=asked.image_topic))
-    lens = None
-    if infos is not None and asked.fov is None and asked.calib is None:
-        require_pinhole("" if "rect" in images else bag.first(infos).distortion_model, infos)
-        lens = lens_of(bag.first(infos), "rect" in images)
-    deep = [name for name in bag.topics_of(*IMAGE_TYPES) if is_depth(bag.first(name))]
-    aligned = [name for name in deep if frame_of(bag.first(name)) == frame_of(bag.first(images))]
-    depths = choose_topic(bag, "--depth-topic", asked.depth_topic, deep, aligned)
-    if deep and depths is None:
-        notes.append("no depth topic is in the colour camera's frame, so none was used")
-    wheels = bag.topics_of(ODOMETRY)
-    odometry = choose_topic(bag, "--odometry-topic", asked.odometry_topic, wheels, wheels)
-
-    first, due, pose, depth, count = None, 0.0, None, (-math.inf, None), 0
-    for topic, time, message in bag.interleaved([*filter(None, (images, depths, odometry))]):
-        seconds = (time - (first := time if first is None else first)) / 1e9
-        if topic == odometry and np.isfinite(pose_of(message.pose.pose).numbers()).all():
-            pose = pose_of(message.pose.pose)
-        elif topic == depths:
-            depth = seconds, message
-        elif topic == images and seconds >= due:
-            due, name = max(due, seconds - 0.05) + 1 / (asked.fps or _USUAL_FPS), f"{count:06}"
-            try:
-                picture = picture_of(message)
-                metres = depth_of(depth[1]) if seconds - depth[0] < _DEPTH_AGE else None
-            except UnreadableImage as error:
-                if (note := f"an unreadable image was left out: {error}") not in notes:
-                    notes.append(note)
-                continue
-            own, count = lens or _lens(asked, bag.path, picture.size), count + 1
-            yield Shot(name, seconds, picture, own, _aligned(metres, picture, topic), pose)

@@ -29,5 +29,6 @@ class CameraEyes:
         return None
 
     def _see(self, shot: Snapshot) -> Sighting:
-        view = View(shot.lens, shot.picture.size, self._camera.pitch, self._camera.z)
+        height = self._camera.z if self._senses.is_camera_as_described else None
+        view = View(shot.lens, shot.picture.size, self._camera.pitch, height)
         return Sighting(view, self._finder(shot.picture), shot.depth)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import urllib.request
 import zipfile
+from http.client import HTTPException
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def usual_model() -> Path:
         try:
             with urllib.request.urlopen(WHEEL, timeout=30) as response:
                 content = response.read()
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             raise InputError(f"cannot download the pose model ({error}); {mend}") from error
         if hashlib.sha256(content).hexdigest() != _SHA256:
             raise InputError(f"the pose model's download is not the expected file; {mend}")

@@ -24,7 +24,7 @@ from passerby.robot.whereabouts import Whereabouts
 TICK = 0.05  # seconds between commands, at most
 HUNG = 0.3  # seconds without a tick, after which whatever runs it must stop the robot
 
-_LONGEST_HOLD = 3.0  # seconds of a fault after which the goal is dropped
+LONGEST_HOLD = 3.0  # seconds of a fault after which the goal is dropped
 _BLOCKED_WAIT = 1.0  # seconds that it stands for an obstacle
 _PATIENCE, _HEADWAY = 60.0, 0.5  # seconds in which it must get so many metres nearer to its goal
 _ALIGNED = 0.1  # radians
@@ -125,10 +125,11 @@ class Driver:
     def has_goal(self) -> bool:
         return self._trip is not None
 
-    def stop(self, reason: str, state: str = "stopped") -> Status:
-        """Drop the goal. Only a new one makes it move again."""
+    def stop(self, reason: str, state: str = "stopped", is_routine: bool = False) -> Status:
+        """Drop the goal. Only a new one makes it move again. A routine end is of the goal's making,
+        and no sign that anything is wrong."""
         self._trip, self.heading_for, self.command = None, None, np.zeros(3)
-        self.beeps, self.interruptions = False, self.interruptions + (state != "arrived")
+        self.beeps, self.interruptions = False, self.interruptions + (not is_routine)
         self.status = self._at_rest = Status(state, reason)
         return self.status
 
@@ -137,7 +138,7 @@ class Driver:
         seconds, self._ticked = now - self._ticked, now
         before, self.command = self.command, np.zeros(3)
         if not 0 <= seconds <= HUNG:  # the wheels have been stopped meanwhile
-            if self._trip and _LONGEST_HOLD < abs(seconds) < math.inf:
+            if self._trip and LONGEST_HOLD < abs(seconds) < math.inf:
                 self.stop("it was not run for too long")
             before, seconds = np.zeros(3), TICK
         try:
@@ -161,9 +162,9 @@ class Driver:
             return Status("waiting", fault) if fault else self._at_rest
         if where.jumps > trip.jumps:
             return self.stop("its pose jumped")
-        if fault or now - trip.held_since > _LONGEST_HOLD:
+        if fault or now - trip.held_since > LONGEST_HOLD:
             trip.held_since = min(trip.held_since, now)
-            is_brief = fault and now - trip.held_since <= _LONGEST_HOLD
+            is_brief = fault and now - trip.held_since <= LONGEST_HOLD
             return Status("holding", str(fault)) if is_brief else self.stop(fault or "it was held")
         trip.held_since = math.inf
         if (
@@ -187,15 +188,15 @@ class Driver:
         pose = where.pose if trip.is_on_map else where.odometry
         waypoint = trip.goal if trip.route is None else trip.route.waypoint(pose.position)
         if waypoint is None:
-            return self.stop("the map has no way to the goal that is wide enough")
+            return self.stop("the map has no way to the goal that is wide enough", is_routine=True)
         self.heading_for = ahead = pose.inward(waypoint)
         if waypoint == trip.goal and abs(ahead) < _ARRIVAL * card.goal_radius:
-            return self.stop("", "arrived")
+            return self.stop("", "arrived", is_routine=True)
         left = abs(ahead) if trip.route is None else trip.route.remaining(pose.position)
         if left < trip.milestone[1] - _HEADWAY:
             trip.milestone = now, left
         if now - trip.milestone[0] > _PATIENCE:
-            return self.stop(f"it got nowhere in {_PATIENCE:.0f} seconds")
+            return self.stop(f"it got nowhere in {_PATIENCE:.0f} seconds", is_routine=True)
 
         measured, step = self.senses.lead.measured, card.time_step / pace
         if measured > trip.stepped_on and now >= trip.step_due - TICK / 2:
@@ -213,7 +214,7 @@ class Driver:
         trip.wish = self.governor.limited(np.array([0, 0, 2 * left]))
         if now - trip.milestone[0] > _PATIENCE:
             return self.stop("it could not turn")
-        return self.stop("", "arrived") if abs(left) < _ALIGNED else None
+        return self.stop("", "arrived", is_routine=True) if abs(left) < _ALIGNED else None
 
     def _blocked(self, trip: _Trip, now: float) -> np.ndarray | Status:
         """Stand, and then turn on the spot: the policy's way, or else to where there is room."""

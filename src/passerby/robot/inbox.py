@@ -82,7 +82,9 @@ class Inbox:
 
     def goal(self, message: Any, now: float) -> None:
         driver, frame, goal = self._driver, frame_of(message), pose_of(message.pose).position
-        if self._patrol is not None and frame == MAP:
+        if self._patrol is not None and driver.senses.snapshot is None:
+            driver.stop("a patrol needs images, and their CameraInfo or --fov")
+        elif self._patrol is not None and frame == MAP:
             self._patrol.add_post(goal)
         elif self._patrol is not None:
             driver.stop(f"a patrol's post must be in frame {MAP}, not {frame}")

@@ -1,6 +1,6 @@
 """Covy's patrol: look all round, go to the largest group that stands too close, alert it, go on.
 
-It only gives a driver its goals, so everything that stops a driver ends the patrol."""
+It only gives a driver its goals, so every fault that stops a driver ends the patrol."""
 
 import cmath
 import math
@@ -15,7 +15,7 @@ from passerby.core.pose import Pose
 from passerby.core.sight import Detections, View
 from passerby.estimation.locating import Locator
 from passerby.estimation.watching import Watcher
-from passerby.robot.driver import Driver
+from passerby.robot.driver import LONGEST_HOLD, Driver
 from passerby.robot.routes import Route
 
 _Result = TypeVar("_Result")
@@ -61,7 +61,7 @@ class Patrol:
         )
         self._posts: list[complex] = []
         self._steps: Steps[None] | None = None
-        self._now, self._interruptions = 0.0, 0
+        self._now, self._was_well, self._interruptions, self._jumps = 0.0, math.inf, 0, 0
         self.alerts: list[Alert] = []
         self.doing = ""
 
@@ -69,12 +69,18 @@ class Patrol:
         """The first starts the patrol, which then goes from each to the next and round again."""
         if self._steps is None or self._driver.interruptions != self._interruptions:
             self._posts, self._interruptions = [], self._driver.interruptions
-            self._steps = self._rounds()
+            self._steps, self._jumps = self._rounds(), self._driver.where.jumps
+            self._was_well = math.inf
         self._posts.append(post)
 
     def update(self, now: float) -> None:
         """Call it before each of the driver's ticks."""
-        self._now = now
+        driver, self._now = self._driver, now
+        self._was_well = min(self._was_well, now) if driver.status.state == "waiting" else now
+        if self._steps is not None and driver.where.jumps != self._jumps:
+            driver.stop("its pose jumped")
+        elif self._steps is not None and now - self._was_well > LONGEST_HOLD:
+            driver.stop(driver.status.reason)
         if self._driver.interruptions != self._interruptions:
             self._steps, self.doing = None, ""
         if self._steps is not None:
@@ -87,7 +93,7 @@ class Patrol:
             yield from self._drive(self._posts[turn % len(self._posts)])
             self.doing, turn = "looking round", turn + 1
             group = yield from self._largest((yield from self._scan()))
-            if len(group):
+            if len(group) and not self._was_alerted(group):
                 self.doing = f"approaching {len(group)} people"
                 if (yield from self._go_near(group, self._settings.polite)):
                     yield from self._face(
@@ -125,17 +131,19 @@ class Patrol:
         for index in range(count):
             seen += yield from self._look(first + index * math.tau / count)
         here, groups = self._driver.where.pose.position, list[np.ndarray]()
-        recent = [
-            each.members for each in self.alerts[-100:] if self._now - each.seconds < _LEFT_IN_PEACE
-        ]
         for group in sorted(seen, key=lambda group: (-len(group), abs(group.mean() - here))):
-            if all(abs(group.mean() - other.mean()) > _SAME_GROUP for other in groups + recent):
+            is_new = all(abs(group.mean() - other.mean()) > _SAME_GROUP for other in groups)
+            if is_new and not self._was_alerted(group):
                 groups.append(group)
         return groups
 
+    def _was_alerted(self, group: np.ndarray) -> bool:
+        recent = (each for each in self.alerts[-100:] if self._now - each.seconds < _LEFT_IN_PEACE)
+        return any(abs(group.mean() - each.members.mean()) < _SAME_GROUP for each in recent)
+
     def _go_near(self, group: np.ndarray, away: float, aside: float = 0.0) -> Steps[bool]:
         """To the nearest place that is so far from the nearest member, has a free view of them, and
-        is at least `aside` metres from here. Returns whether there was one."""
+        is at least `aside` metres from here. Returns whether it got there."""
         here, ways = self._driver.where.pose.position, np.exp(1j * np.linspace(0, math.tau, 48))
         places = (group[:, None] + away * ways).ravel()
         places = places[
@@ -146,7 +154,7 @@ class Patrol:
         for place in places[np.lexsort((abs(places - here), is_hidden))][:3].tolist():
             if Route(self._roads, place).waypoint(here) is not None:
                 yield from self._drive(place)
-                return True
+                return self._driver.status.state == "arrived"
         return False
 
     def _face(self, yaw: float) -> Steps[None]:

@@ -10,6 +10,7 @@ from passerby.core.cropping import Intrinsics, cropped, usable_field_of_view
 from passerby.core.drive_settings import DriveSettings
 from passerby.core.errors import InputError
 from passerby.core.scans import Scan, fill_gaps
+from passerby.formats.calibration import is_same_shape
 from passerby.robot.policy_file import Card
 from passerby.robot.safety import is_unknown
 
@@ -74,6 +75,7 @@ class Senses:
         self.lens: Intrinsics | None = None
         self.needs_lens = settings.fov is None
         self.scan: Scan | None = None
+        self._pictures, self.is_camera_as_described = Feed("image", settings.stale_after), True
         self.snapshot: Snapshot | None = None
         """The last whole picture."""
         self.depth: tuple[float, np.ndarray | None] = -math.inf, None
@@ -104,7 +106,11 @@ class Senses:
             lens = Intrinsics.of_angle(picture.size, math.radians(self._settings.fov))
         if lens is not None:
             is_paired = now - self.depth[0] < self._settings.stale_after
-            self.snapshot = Snapshot(now, picture, lens, self.depth[1] if is_paired else None)
+            self._pictures.got(stamp, now)
+            depth = self.depth[1] if is_paired else None
+            if depth is not None and not is_same_shape(depth.shape[::-1], picture.size):
+                raise InputError("--depth-topic is not aligned with the images; choose one that is")
+            self.snapshot = Snapshot(self._pictures.measured, picture, lens, depth)
         if "image" not in self.feeds:
             return
         if lens is None:
@@ -123,6 +129,7 @@ class Senses:
         )
 
     def check_camera_height(self, height: float) -> None:
+        self.is_camera_as_described = abs(height / self._robot.camera.z - 1) < 0.1
         if abs(height - self._robot.camera.z) > _HEIGHT_SLACK:
             raise InputError(
                 f"the camera is {height:.2f} m above the base, and the policy's "

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from passerby.core.crowd_settings import BETA, ETA
+from passerby.core.crowd_settings import BETA, ETA, PERSON_RADIUS
 from passerby.core.errors import require_between
 from passerby.scenes.rules import ARENA, CROSSING, Rules, has_floor, has_paths
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.surroundings import Lookout, Surroundings
 from passerby.tasks import crowd_judge
-from passerby.tasks.crowd_judge import GOAL_RADIUS, PERSON_RADIUS, Costs, judge_crossing
+from passerby.tasks.crowd_judge import GOAL_RADIUS, Costs, judge_crossing
 from passerby.tasks.judge import SCORING
 from passerby.tasks.task import Observation, Task
 

@@ -12,7 +12,7 @@ from passerby.sim.step import RESET, STEP
 from passerby.tasks.judge import Limits, Outcome, end_episode
 
 TIME_STEP = 0.25  # seconds
-GOAL_RADIUS = PERSON_RADIUS = 0.3  # metres
+GOAL_RADIUS = 0.3  # metres
 COMFORTABLE_GAP = 0.2  # metres between bodies
 GOAL_REWARD, COLLISION_REWARD = 1.0, -0.25
 LAST_STEP = 97  # the one that starts at 24 s

@@ -11,10 +11,9 @@ import psutil
 from PIL import Image
 
 from passerby.core.errors import InputError
-from passerby.core.people_settings import ModelChoice
+from passerby.core.people_settings import TOO_CLOSE, ModelChoice
 from passerby.core.progress import progress_bar
 from passerby.core.seeding import derive_seed
-from passerby.estimation import groups
 from passerby.estimation.locating import locate
 from passerby.estimation.watching import FRAMES, Watcher
 from passerby.perception.locator import load_locator
@@ -26,15 +25,15 @@ RANGES = {"within 6 m": (1.5, 6.0), "6 to 16 m": (6.0, 16.0)}
 DISTANCES, SIDEWAYS = range(2, 21), (-0.8, 0.0, 0.8)  # metres
 
 
-class Senses(NamedTuple):
+class Equipment(NamedTuple):
     has_depth: bool
     knows_height: bool
 
 
 SENSES = {
-    "RGB-D": Senses(True, True),
-    "RGB": Senses(False, True),
-    "RGB, height unknown": Senses(False, False),
+    "RGB-D": Equipment(True, True),
+    "RGB": Equipment(False, True),
+    "RGB, height unknown": Equipment(False, False),
 }
 
 
@@ -112,7 +111,7 @@ def breaches(bench: Bench, pairs: int) -> dict[str, dict[str, dict[str, float]]]
         with progress_bar(title) as show:
             for done in range(pairs):
                 places = bench.pair(*limits)
-                is_breach = abs(places[0] - places[1]) < groups.TOO_CLOSE
+                is_breach = abs(places[0] - places[1]) < TOO_CLOSE
                 for name, (_, flagged) in bench.watch(places, FRAMES).items():
                     counts[name][int(is_breach), int(flagged)] += 1
                 show((done + 1) / pairs, "")
