@@ -15,6 +15,7 @@ INTERVAL = 1.645  # standard deviations either way that hold 90%
 DEPTH_NOISE = 0.0038  # metres, per square metre of depth
 
 _BOX_SPREAD, _CUT_SPREAD = 0.075, 0.35  # for a whole person's box, and for part of one
+_ANKLE_HEIGHT = 0.067  # metres
 _EDGE = 4  # pixels from the picture's edge within which a box may be cut
 _WIDEST = 0.75  # of its height: a wider box is of someone who sits or is half hidden
 _HALF_DEPTHS = (
@@ -84,7 +85,9 @@ def locate(view: View, seen: Detections, depth: np.ndarray | None, locator: Loca
         if share < spread[person] and least < measured / forward[person] < _BELIEVABLE[1]:
             size[person] = measured / forward[person]
             forward[person], spread[person], method[person] = measured, share, DEPTH
-    drop = np.where(shows_feet, -feet[:, 1], np.nan)
+    by_ankles = _ANKLE_HEIGHT / forward - view.slopes(seen.joints[:, 15:])[..., 1].mean(1)
+    drop = np.where(np.isfinite(by_ankles), (by_ankles - feet[:, 1]) / 2, -feet[:, 1])
+    drop[~shows_feet] = np.nan
     return Located(forward * (1 + 1j * sides), spread, facing, method, drop, size)
 
 

@@ -20,7 +20,7 @@ _BY_KNOWN_SIZE = 0.04  # the spread of a distance without depth, once a size is 
 _SWAY, _WAVER = 0.06, 0.008  # metres, and radians, by which someone who stands may seem to move
 _SAME_WAY = 0.03  # radians between two sights of one person
 _TILT_ERROR = 0.01  # radians of pitch and of roll, the same for everyone
-_FOOT_ERROR, _ROUNDING = 1.5, 0.3  # pixels in each frame, and in all alike
+_FOOT_ERROR, _ROUNDING = 1.1, 0.2  # pixels in each frame, and in all alike
 _UNEVENNESS, _TOES = 0.003, 0.08  # metres up, and forward of the body's middle
 
 

@@ -107,20 +107,23 @@ def breaches(bench: Bench, pairs: int) -> dict[str, dict[str, dict[str, float]]]
     """By range and camera. A pair of whom one hides the other counts too."""
     results: dict[str, dict[str, dict[str, float]]] = {}
     for title, limits in RANGES.items():
-        counts = {name: np.zeros((2, 2), int) for name in SENSES}  # true, flagged
+        counts = {name: np.zeros((2, 2, 2), int) for name in SENSES}  # both seen, true, flagged
         with progress_bar(title) as show:
             for done in range(pairs):
                 places = bench.pair(*limits)
                 is_breach = abs(places[0] - places[1]) < TOO_CLOSE
-                for name, (_, flagged) in bench.watch(places, FRAMES).items():
-                    counts[name][int(is_breach), int(flagged)] += 1
+                for name, (seen, flagged) in bench.watch(places, FRAMES).items():
+                    counts[name][int(len(seen) > 1), int(is_breach), int(flagged)] += 1
                 show((done + 1) / pairs, "")
-        results[title] = {name: _rates(*table.ravel().tolist()) for name, table in counts.items()}
+        results[title] = {name: _rates(table) for name, table in counts.items()}
     return results
 
 
-def _rates(cleared: int, false_alarms: int, missed: int, caught: int) -> dict[str, float]:
+def _rates(table: np.ndarray) -> dict[str, float]:
+    cleared, false_alarms, missed, caught = table.sum(0).ravel().tolist()
     return {
+        "one_hidden": float(table[0].sum() / table.sum()),
+        "accuracy_if_both_seen": float(table[1].trace() / max(table[1].sum(), 1)),
         "accuracy": (cleared + caught) / (cleared + false_alarms + missed + caught),
         "precision": caught / max(caught + false_alarms, 1),
         "recall": caught / max(caught + missed, 1),
