@@ -11,7 +11,7 @@ from passerby.core.jit import Record, kernel, scalar
 from passerby.core.plane import dot, length, squared_distance_to_segment
 from passerby.core.robot import FORWARD, LEFT, RIGHT
 from passerby.scenes.ground import CELL, HALF_MOVE
-from passerby.scenes.rules import ARENA, has_floor
+from passerby.scenes.rules import ARENA, CYLINDER_RADIUS, ROOM, has_floor
 from passerby.scenes.stage import Stage, ground_of
 from passerby.sim.robot import ground_velocity, move_robot
 from passerby.sim.state import ROBOT, Body, World
@@ -25,7 +25,7 @@ _BERTH = 0.2  # metres that it likes to keep from walls
 _COST_UNITS = 6  # in the cost of an open cell
 _DRIVE_STEPS = 10
 _WAITS = (0, 3, 8)  # steps
-_HURRY = 0.3  # metres of the way that one second of driving or turning is worth
+_HURRY = 0.3  # of the way that it could have driven, which is what any time is worth
 _NO_ROOM_TO_STOP = 3.0  # metres of the way that it is worth to avoid that
 _PERSONAL_SPACE = 0.35  # metres
 _FORESIGHT = 3.0  # seconds for which people are expected to walk straight on
@@ -47,7 +47,9 @@ class Planner:
             room, corner = self._fixed_room(episode["place"])
             if not room.size:
                 room, corner = _open_room(world.robots["position"][env], episode["goal"])
-            room = _among(world.edges[env, : episode["edge_count"]], room.copy(), corner, radius)
+            stands = self._task.simulator.place(env).rules.layout != ROOM
+            placed = world.edges[env, : episode["edge_count"] * stands]
+            room = _among(placed, room.copy(), corner, radius)
             # Cells are dear near walls, and dearer where the robot does not fit.
             cost = 1 + 5 * np.maximum(radius + _BERTH - room, 0) + 30 * (room < radius)
             cost = np.where(room > HALF_MOVE, _COST_UNITS * cost, 0).astype(np.uint8)
@@ -122,6 +124,7 @@ def _try_manoeuvres(
     ground = ground_of(stage, place.ground)
     people = world.people[env, : episode.person_count]
     placed = world.edges[env, : episode.edge_count]
+    cylinders = world.props[env, : episode.prop_count * (place.layout == ROOM)]
     half_circle = math.ceil(math.pi / (limits.max_turn_rate * body.time_step))
     touching = body.radius + place.contact_radius
     best, best_risk, action = math.inf, math.inf, LEFT
@@ -136,19 +139,37 @@ def _try_manoeuvres(
                 turn_rate = math.copysign(limits.max_turn_rate, turns) * (step < abs(turns))
                 move_robot(ghost, body, complex(limits.max_speed * driving, 0.0), turn_rate)
                 risk += _risk(ghost, people, seconds, touching, place.strict)
+                risk += _cylinder_risk(ghost, cylinders, body.radius)
                 leeway -= length(ghost.velocity) * body.time_step
-                coasting = length(ghost.final_velocity) * body.inertia
+                speed = length(ghost.final_velocity)
+                braking = speed / body.max_acceleration + 2 * body.action_delay
+                coasting = speed * (body.inertia + braking)
                 if leeway < coasting:  # only now can a wall be near enough to be worth measuring
                     leeway = clearance(ground, placed, ghost.position) - body.radius
                     if leeway < 0.5 * coasting:
                         break
                 left = cost_to_go[cell_of(ghost.position - corner, CELL, *cost_to_go.shape)]
-                cost = left + _HURRY * seconds + risk + _NO_ROOM_TO_STOP * (leeway < coasting)
+                cost = (
+                    left
+                    + _HURRY * limits.max_speed * seconds
+                    + risk
+                    + _NO_ROOM_TO_STOP * (leeway < coasting)
+                )
                 if driving and cost < best:
                     best, best_risk = cost, risk
                     # The robot cannot stand still: it waits by turning to and fro.
                     action = RIGHT if turns < 0 else LEFT if turns + wait > 0 else FORWARD
     return action
+
+
+@scalar
+def _cylinder_risk(robot: Record, cylinders: np.ndarray, radius: float) -> float:
+    """They glide slowly, so it keeps off where each is about to be."""
+    risk = 0.0
+    for cylinder in cylinders:
+        gap = length(cylinder.position + _BERTH / 2 * cylinder.facing - robot.position)
+        risk += 0.1 * max(1 - (gap - radius - CYLINDER_RADIUS) / _BERTH, 0.0) ** 2
+    return risk
 
 
 @scalar
