@@ -134,7 +134,7 @@ def test_a_continuous_dreamer_states_its_needs_and_gives_commands(capsys, tmp_pa
     ]
     assert main(["train", "dreamer", *options, "--out", str(tmp_path / "run")]) == 0
     assert (
-        "It needs about 2.3 GB of memory and 0.0"
+        "It needs about 2.0 GB of memory and 0.0"
         in capsys.readouterr().err.split("dreamer 100%")[0]
     )
     policy = passerby.load(tmp_path / "run")

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 """The patrol, in the simulator and over ROS 2; a crowd policy in `drive`; the study `people`."""
 
 import json
@@ -29,7 +31,9 @@ def test_it_reaches_the_largest_group(cli, laser_file, tmp_path):
 
 def test_it_waits_for_a_post_and_a_stop_ends_it(laser_file, rooms_map):
     rig = on_the_map(laser_file, rooms_map)
-    patrol = Patrol(rig.driver, None, PatrolSettings())
+    patrol = Patrol(
+        rig.driver, SimpleNamespace(locator=None, look=lambda after: None), PatrolSettings()
+    )
 
     def moves():
         return sum(patrol.update(rig.now) or rig.run(0.1).any() for _ in range(10)) > 0

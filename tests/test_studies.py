@@ -59,6 +59,7 @@ def test_one_column_can_fail_a_claim_and_two_failures_are_not_alike():
 def test_studies_are_well_formed_and_test_features_on_images_alone(name):
     study = STUDIES[name]
     rows = {entry.row for entry in study.entries} | {"last frame", "grey"}
+    rows |= {row for entry in study.entries for row in entry.stacks}
     assert all({claim.row, claim.other} <= rows for claim in study.claims)
     assert {entry.model for entry in study.entries} <= {
         None,

@@ -65,7 +65,8 @@ def _paired(
     """An image waits for the next one that is due, since its depth may be recorded after it."""
     wheels, frames = bag.topics_of(ODOMETRY), Frames()
     odometry = choose_topic(bag, "--odometry-topic", asked.odometry_topic, wheels, wheels)
-    first, due, where, waiting, candidates = None, 0.0, None, None, list[tuple[float, Any]]()
+    first, due, where, candidates = None, 0.0, None, list[tuple[float, Any]]()
+    waiting: tuple[float, Any, Pose | None] | None = None
 
     def finished(
         seconds: float, message: Any, pose: Pose | None
@@ -102,4 +103,4 @@ def _camera_pose(odometry: Any, image: Any, frames: Frames) -> Pose:
     if (mount := frames.matrix(frame_of(image), odometry.child_frame_id.strip("/"))) is None:
         return robot
     ahead = mount[:2, 0 if abs(mount[2, 2]) > 0.8 else 2]  # an optical frame looks along its z
-    return robot.then(Pose.of(*mount[:2, 3], math.atan2(ahead[1], ahead[0])))
+    return robot.then(Pose(complex(*mount[:2, 3]), math.atan2(ahead[1], ahead[0])))
