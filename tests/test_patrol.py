@@ -1,9 +1,8 @@
-from types import SimpleNamespace
-
 """The patrol, in the simulator and over ROS 2; a crowd policy in `drive`; the study `people`."""
 
 import json
 import threading
+from types import SimpleNamespace
 
 import imageio.v3 as imageio
 import numpy as np
