@@ -1,5 +1,6 @@
 """AMCL, scan matching, routes, and `localize`."""
 
+import gzip
 import math
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from passerby.core.scans import Scan
 from passerby.estimation.amcl import Amcl
 from passerby.estimation.field import Field
 from passerby.estimation.scan_matching import LaserOdometry
+from passerby.formats.carmen import read_carmen
 from passerby.formats.ros_map import read_map, write_map
 from passerby.robot.routes import Roads, Route
 from passerby.rollout.evaluate import Trial, evaluate
@@ -148,6 +150,12 @@ def test_the_intel_lab(cli, data, tmp_path):
     assert np.median(errors) < 0.08
     assert np.mean(errors < 0.5) > 0.98
     assert result["duration"] > 20 * result["seconds"]
+
+
+def test_a_gzipped_log_reads_alike(data, tmp_path):
+    file = data / "laser/intel_910.clf"
+    (packed := tmp_path / "intel.clf.gz").write_bytes(gzip.compress(file.read_bytes(), 1))
+    assert read_carmen(packed).odometry == read_carmen(file).odometry
 
 
 def test_the_turtlebot_4_bag(cli, data):

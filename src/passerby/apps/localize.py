@@ -28,6 +28,8 @@ Numbers = tuple[float, float, float]
 def read_log(path: Path, scan_topic: str | None, odometry_topic: str | None) -> ScanLog:
     if not path.exists():
         raise InputError(f"{path} does not exist; check the path")
+    if path.name == "metadata.yaml":
+        path = path.parent
     if is_bag(path):
         with open_bag(path) as bag:
             return read_scans(bag, scan_topic, odometry_topic)
@@ -45,8 +47,7 @@ def start_on(grid: OccupancyGrid, start: Numbers | None) -> Pose | None:
     cell = grid.frame.inward(complex(*start[:2])) / grid.resolution
     if not (0 <= cell.imag < grid.cells.shape[0] and 0 <= cell.real < grid.cells.shape[1]):
         raise InputError(
-            f"--start {start[0]:g} {start[1]:g} is not on the map; give metres in the map's frame, "
-            "or leave it out to search the whole map"
+            f"--start {start[0]:g} {start[1]:g} is not on the map; give metres in the map's frame"
         )
     return Pose.of(*start)
 

@@ -56,6 +56,8 @@ class _Episodes:
     def __init__(
         self, policy: PolicyFile, scene: Scene, settings: PatrolSettings, **terms: Any
     ) -> None:
+        if scene.max_people < MOST_PEOPLE:
+            raise InputError(f"{scene.name} has no room for {MOST_PEOPLE} people; choose another")
         self._world = world = SimulatedWorld(scene, people=MOST_PEOPLE, **terms)
         if world.grid is None or world.robot.laser is None:
             raise InputError("a patrol needs a robot with a laser, in a scene with fixed walls")
@@ -142,5 +144,5 @@ def patrol(
         "episodes": episodes,
         **{name: tally[name] / episodes for name in OUTCOMES},
         "time": sum(times) / len(times) if times else None,
-        "intervals": {"success": wilson_interval(tally["success"], episodes)},
+        "intervals": {name: wilson_interval(tally[name], episodes) for name in OUTCOMES},
     }

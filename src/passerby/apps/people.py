@@ -56,7 +56,7 @@ def find_people(
         crowd = watcher.update(view, seen := finder(shot.picture), shot.depth, shot.pose)
         frames.append({"name": shot.name, "seconds": shot.seconds} | described(crowd, seen.boxes))
         had_depth |= shot.depth is not None and len(crowd.ids) > 0
-        console.print(f"{shot.name}: {len(crowd.ids)} people", markup=False)
+        console.print(f"{shot.name}: {len(crowd.ids)} found", markup=False)
         if pictures is not None:
             name = shot.name if shot.name.isdecimal() else f"{index:04}-{Path(shot.name).stem}"
             write_annotated(pictures / f"{name}.jpg", shot.picture, view, seen, crowd)
@@ -120,7 +120,8 @@ def brief(result: Record) -> Record:
     }
     for each in frames[0]["people"] if len(frames) == 1 else ():
         totals[f"person {each['id']}"] = (
-            f"{each['x']:.2f} m forward, {each['y']:.2f} m left, "
+            f"{each['x']:.2f} m forward, {abs(each['y']):.2f} m "
+            f"{'left' if each['y'] >= 0 else 'right'}, "
             f"give or take {each['spread']:.2f}, by {each['method']}"
             + ("" if each["group"] is None else "; too close")
         )

@@ -119,6 +119,7 @@ class _Player:
     def _only(self, option: str, asked: str | None, kind: str) -> str:
         found = self._bag.topics_of(kind)
         if (topic := choose_topic(self._bag, option, asked, found, found)) is None:
-            mend = "give --no-laser" if kind == LASER_SCAN else "give --odometry laser"
+            mend = "for a camera policy give --no-laser"
+            mend = mend if kind == LASER_SCAN else "give --odometry laser"
             raise InputError(f"{self._bag.path} has no {kind}; record that, or {mend}")
         return topic

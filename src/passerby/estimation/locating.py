@@ -17,6 +17,7 @@ DEPTH_NOISE = 0.0038  # metres, per square metre of depth
 _BOX_SPREAD, _CUT_SPREAD = 0.075, 0.35  # for a whole person's box, and for part of one
 _ANKLE_HEIGHT = 0.067  # metres
 _EDGE = 4  # pixels from the picture's edge within which a box may be cut
+_BROADEST = 0.8  # metres across the box of someone with their arms out a little
 _WIDEST = 0.75  # of its height: a wider box is of someone who sits or is half hidden
 _HALF_DEPTHS = (
     0.09,
@@ -85,6 +86,10 @@ def locate(view: View, seen: Detections, depth: np.ndarray | None, locator: Loca
         if share < spread[person] and least < measured / forward[person] < _BELIEVABLE[1]:
             size[person] = measured / forward[person]
             forward[person], spread[person], method[person] = measured, share, DEPTH
+    # A box that the picture cuts off says only how far they can be at most, so its width counts.
+    is_cut = (method == BOX) & ((top <= _EDGE) | (bottom >= view.size[1] - _EDGE))
+    by_width = _BROADEST * view.lens.focal_x * view.size[0] / (right - left).clip(min=1)
+    forward[is_cut] = np.minimum(forward, by_width)[is_cut]
     by_ankles = _ANKLE_HEIGHT / forward - view.slopes(seen.joints[:, 15:])[..., 1].mean(1)
     drop = np.where(np.isfinite(by_ankles), (by_ankles - feet[:, 1]) / 2, -feet[:, 1])
     drop[~shows_feet] = np.nan

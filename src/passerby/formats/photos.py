@@ -1,5 +1,6 @@
 """Photos, depth images and videos."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -83,6 +84,7 @@ def read_video(path: Path, fps: float) -> Iterator[tuple[float, Image.Image]]:
     """Seconds and upright frames, at most `fps` a second."""
     from imageio_ffmpeg import read_frames
 
+    logging.getLogger("imageio_ffmpeg").setLevel(logging.ERROR)  # it warns of upright phone videos
     try:
         source = partial(
             read_frames, str(path.absolute()), input_params=["-protocol_whitelist", "file"]

@@ -1,7 +1,9 @@
 """Tables of text as people and spreadsheets save them."""
 
 import csv
+import gzip
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -59,9 +61,14 @@ def is_missing(cell: str) -> bool:
 
 def read_lines(path: Path) -> list[Line]:
     """Those that hold more than separators."""
-    if path.stat().st_size > MAX_BYTES:
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is cut short or not gzipped ({error}); copy it again") from error
+    if len(content) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB; cut it into shorter recordings")
-    if (text := from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS).best()) is None:
+    if (text := from_bytes(content, cp_isolation=_ENCODINGS).best()) is None:
         raise InputError(f"{path} is not text; save it as CSV")
     lines = enumerate(str(text).lstrip("\ufeff\x00").splitlines(), 1)
     return [(number, line) for number, line in lines if line.strip('\t;|, "\xa0\x1a')]

@@ -75,5 +75,5 @@ class Whereabouts:
         if (fault := self.feed.fault(now)) or self.chart is None:
             return fault
         if self._navigator is None:
-            return "it needs its place on the map: give a 2D pose estimate, or --start"
+            return "it needs its place on the map: give a 2D pose estimate, --start or --search"
         return "it is lost; give a 2D pose estimate" if self._navigator.amcl.is_lost else None

@@ -70,7 +70,7 @@ def _from_above(view: View, crowd: Crowd, colours: list[str]) -> Image.Image:
         draw.text(pixels(place - 9j / scale), str(number), "black", _FONT)
     draw.text(
         (8, 6),
-        f"{len(places)} people; at most {density(places):.2f} per square metre",
+        f"{len(places)} found; at most {density(places):.2f} per square metre",
         "black",
         _FONT,
     )

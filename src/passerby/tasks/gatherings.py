@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from passerby.core.errors import InputError
 from passerby.scenes.ground import CELL, Ground
 from passerby.sim.simulator import Simulator
 
@@ -19,10 +18,6 @@ def stand_about(simulator: Simulator, random: np.random.Generator) -> np.ndarray
     """Stage the first environment. Returns where the largest group's members stand, or None if the
     robot's start leaves no room. No wall is between it and a party's middle, but people may be."""
     world, ground = simulator.world, simulator.scene.ground(int(simulator.episodes["place"][0]))
-    if world.people.shape[1] < MOST_PEOPLE:
-        raise InputError(
-            f"{simulator.scene.name} has no room for {MOST_PEOPLE} people; choose another"
-        )
     start, walkable, parties = world.robots["position"][0], ground.walkable(), list[np.ndarray]()
     sizes = [int(random.integers(3, 5)), 2, 1, 1]
     for _ in range(_TRIES):

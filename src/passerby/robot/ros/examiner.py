@@ -55,10 +55,11 @@ class Examiner:
             self._enter("stopping", now)
 
     def summary(self) -> dict[str, Any]:
-        tally, count = Counter(self._outcomes), max(len(self._outcomes), 1)
+        tally, count = Counter(self._outcomes), len(self._outcomes)
         names = "success", "hit_person", "hit_obstacle", "timeout", "gave_up"
         time = sum(self._times) / len(self._times) if self._times else None
-        return {"goals": len(self._outcomes), **{n: tally[n] / count for n in names}, "time": time}
+        shares = {name: tally[name] / count if count else None for name in names}
+        return {"goals": count, **shares, "time": time}
 
     def _outcome(self, waited: float, hit: str | None, status: str) -> str | None:
         if hit is not None:
