@@ -134,7 +134,7 @@ def test_the_smallest_time_budget_passes_through_every_phase(cli, tmp_path, monk
     assert run.folder.name == "wm-ppo-simple-2"
     assert [row["phase"] for row in run.read_metrics()] == PHASES
     assert not run.episodes.exists()
-    for path, version in ((run.config, 5), (run.results, 1)):
+    for path, version in ((run.config, 6), (run.results, 1)):
         assert json.loads(path.read_text())["version"] == version
 
 

@@ -11,14 +11,15 @@ from passerby.core.errors import InputError
 if TYPE_CHECKING:
     from passerby.apps.load import load
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["InputError", "load"]
 
-for _task in ("Camera", "Lidar", "Crowd"):
+for _task in ("Camera", "Lidar", "Crowd", "Driving"):
+    _module = "passerby.tasks.driving_gym" if _task == "Driving" else "passerby.tasks.gym"
     gymnasium.register(
         f"passerby/{_task}-v0",
-        entry_point=f"passerby.tasks.gym:{_task}Env",
-        vector_entry_point=f"passerby.tasks.gym:{_task}VectorEnv",
+        entry_point=f"{_module}:{_task}Env",
+        vector_entry_point=f"{_module}:{_task}VectorEnv",
     )
 
 

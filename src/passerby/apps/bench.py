@@ -19,10 +19,12 @@ from passerby.scenes.catalog import FURNISHED, find_sources, load_scene
 from passerby.sim.launch import find_device
 from passerby.sim.simulator import MAX_ENVIRONMENTS
 from passerby.studies.bench.crowd import crowd_speed
+from passerby.studies.bench.driving import driving_speed
 from passerby.studies.bench.growth import growth
 from passerby.studies.bench.plot import write_plot
 from passerby.studies.bench.simulator import scene_speeds, seconds_to_first_step
 from passerby.studies.bench.training import race
+from passerby.tasks.traffic import find_traffic
 
 _RACE_EPISODES = 500
 
@@ -30,6 +32,7 @@ _RACE_EPISODES = 500
 def bench(
     parts: Sequence[str],
     scene: str | None,
+    traffic: str | None,
     seconds: float,
     run: str | None,
     seed: int,
@@ -42,7 +45,8 @@ def bench(
         require_new_file("--out", out, (".json",))
         require_new_file("the plot", out.with_suffix(".png"), (".png",))
     require_whole("--envs", options["envs"], 1, MAX_ENVIRONMENTS)
-    require_whole("the number of --parts", len(set(parts)), 1, 5)
+    require_whole("the number of --parts", len(set(parts)), 1, 6)
+    find_traffic(traffic)
     find_device(options["device"])
     results = {"passerby": passerby.__version__, "system": platform.platform()}
     scenes = [str(source) for source in find_sources(scene or FURNISHED)]
@@ -50,6 +54,7 @@ def bench(
         "training": lambda: {"training": _training(run, seconds, seed)},
         "scenes": lambda: scene_speeds(scenes, seconds=seconds, **options),
         "crowd": lambda: {"crowd": crowd_speed(options["envs"], seconds)},
+        "driving": lambda: {"driving": driving_speed(traffic, min(options["envs"], 64), seconds)},
         "growth": lambda: {"growth": growth(seconds)},
         "start": lambda: {"seconds_to_first_step": seconds_to_first_step()},
     }

@@ -40,7 +40,7 @@ def new_patrol(driver: Driver, models: ModelChoice, settings: PatrolSettings) ->
         from passerby.perception.finder import Finder
     except ImportError as error:
         raise InputError("--patrol needs the full install, with the extra `people`") from error
-    eyes = CameraEyes(Finder(models), driver.senses, driver.policy.card.robot.camera)
+    eyes = CameraEyes(Finder(models), driver.senses, driver.policy.card.wheeled.camera)
     return Patrol(driver, eyes, settings)
 
 

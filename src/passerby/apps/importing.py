@@ -1,16 +1,18 @@
-"""Turning bags and NavDreams files into a store of episodes."""
+"""Turning bags, and the files of NavDreams and DITTO, into a store of episodes."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from passerby.core.car import Car
 from passerby.core.errors import InputError
 from passerby.core.progress import progress_bar
 from passerby.core.robot import Robot
 from passerby.formats.bag import is_bag, open_bag
 from passerby.formats.bag_episodes import bag_episodes
 from passerby.formats.bag_topics import Topics
+from passerby.formats.ditto import cone_of, ditto_episodes, is_ditto_file
 from passerby.formats.navdreams import navdreams_episodes
 from passerby.formats.recording import Account
 from passerby.rollout.collect import source_of
@@ -23,9 +25,13 @@ def import_recordings(
     paths: Sequence[Path], out: Path, robot: Robot, topics: Topics, actions: str | None
 ) -> dict[str, Any]:
     files = [file for path in paths for file in _recordings(path)]
-    reports = []
-    with appending(out, source_of(robot, "recorded")) as writer:
+    reports, body = [], _body_of(files[0], robot)
+    with appending(out, source_of(body, "recorded")) as writer:
         for file in files:
+            if file != files[0] and _body_of(file, robot) != body:
+                raise InputError(
+                    f"{file} holds another kind of episode than {files[0]}; import them apart"
+                )
             account = Account()
             reports.append(
                 _add(writer, file, _episodes(file, robot, topics, actions, account), account)
@@ -33,7 +39,11 @@ def import_recordings(
         if not any(report["episodes"] for report in reports):
             raise _nothing_usable(reports)
     totals = {name: sum(report[name] for report in reports) for name in ("episodes", "steps")}
-    return {"out": str(out), "robot": robot.name, **totals, "recordings": reports}
+    return {"out": str(out), "robot": body.name, **totals, "recordings": reports}
+
+
+def _body_of(file: Path, robot: Robot) -> Robot | Car:
+    return Car(cone_of(file)) if is_ditto_file(file) else robot
 
 
 def _recordings(path: Path) -> list[Path]:
@@ -44,8 +54,8 @@ def _recordings(path: Path) -> list[Path]:
     found = [each for each in inside if is_bag(each) or each.suffix.lower() == ".npz"]
     if not found:
         raise InputError(
-            f"{path} is not a ROS bag (.bag, .db3, .mcap or a ROS 2 folder), a NavDreams .npz "
-            "file or a folder of those; check the path"
+            f"{path} is not a ROS bag (.bag, .db3, .mcap or a ROS 2 folder), an .npz file of "
+            "NavDreams or DITTO, or a folder of those; check the path"
         )
     return found
 
@@ -60,6 +70,8 @@ def _episodes(
                 note = f"it moves faster than robot {robot.name} can, and is kept so; check --robot"
                 account.notes += [note] * bool(too_fast and note not in account.notes)
                 yield episode
+    elif is_ditto_file(file):
+        yield from ditto_episodes(file, account)
     elif robot.resolution == (64, 64):
         yield from navdreams_episodes(file, actions, account)
     else:

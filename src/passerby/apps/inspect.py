@@ -1,13 +1,15 @@
 """Saying what passerby reads in a user's file or folder."""
 
+from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from passerby.core.errors import InputError
-from passerby.core.files import require_new_file
+from passerby.core.files import replacing, require_new_file
 from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
 from passerby.core.plane import to_xy
 from passerby.core.robot import Robot
@@ -15,14 +17,25 @@ from passerby.core.settings import SceneOptions
 from passerby.formats.bag import is_bag, open_bag
 from passerby.formats.pedestrians import read_pedestrians
 from passerby.formats.robot_file import find_robot, is_robot_file, read_robot
+from passerby.formats.traffic import read_traffic, traffic_files
+from passerby.formats.traffic_log import TrafficLog, User
 from passerby.robot.policy_file import PolicyFile, is_policy_file
 from passerby.scenes.assemble import assemble
 from passerby.scenes.ground import CELL
-from passerby.scenes.imported.files import find_file, is_mesh, is_recording, read_grid, require_use
+from passerby.scenes.imported.files import (
+    find_file,
+    is_mesh,
+    is_recording,
+    is_ros_map,
+    read_grid,
+    require_use,
+)
 from passerby.scenes.imported.floor_map import plan_from_map
 from passerby.scenes.plan import Plan
 from passerby.store.episodes import MANIFEST, EpisodeStore
 from passerby.store.run import Run
+from passerby.studies import road_view
+from passerby.tasks.traffic import usable_egos
 
 Facts = dict[str, Any]
 
@@ -38,6 +51,8 @@ def inspect(path: Path, preview: Path | None, robot: str | None, options: SceneO
         file = PolicyFile(path)
         inputs = {name: list(blank.shape) for name, blank in file.blanks.items()}
         return {"kind": "policy", **asdict(file.card), "inputs": inputs}
+    if not ((path / MANIFEST).exists() or is_bag(path)) and _is_traffic(path):
+        return _inspect_traffic(path, preview)
     if not ((path / MANIFEST).exists() or is_bag(path) or is_robot_file(path)):
         return _inspect_scene(find_file(path), preview, find_robot(robot or Plan.robot), options)
     if preview is not None:
@@ -52,6 +67,41 @@ def inspect(path: Path, preview: Path | None, robot: str | None, options: SceneO
     store = EpisodeStore(path)
     sizes = {"episodes": len(store), "steps": int(store.lengths.sum())}
     return {"kind": "episodes", **sizes, "fields": store.fields, "source": store.source}
+
+
+def _is_traffic(path: Path) -> bool:
+    """A folder that also holds a map or a mesh is that."""
+    others = [file for file in path.glob("*") if is_mesh(file) or is_ros_map(file)]
+    return bool(traffic_files(path)) and not others
+
+
+def _inspect_traffic(path: Path, preview: Path | None) -> Facts:
+    if preview is not None:
+        require_new_file("--preview", preview, (".png",))
+    if not path.is_dir():
+        log = read_traffic(path)
+        if preview is not None:
+            with replacing(preview) as partial:
+                Image.fromarray(road_view.preview(log)).save(partial, "png")
+        return {"kind": "traffic", "steps": len(log.poses)} | _traffic_counts(log)
+    if preview is not None:
+        raise InputError(f"--preview is for one scene, and {path} is a folder; name a file")
+    totals, steps, unreadable = Counter[str](), 0, []
+    for file in (files := traffic_files(path)):
+        try:
+            totals.update(_traffic_counts(log := read_traffic(file)))
+            steps = max(steps, len(log.poses))
+        except InputError as error:
+            unreadable.append(str(error))
+    if len(unreadable) == len(files):
+        raise InputError(f"{path} has no readable scene. The first: {unreadable[0]}")
+    scenes = len(files) - len(unreadable)
+    return {"kind": "traffic", "scenes": scenes, "steps": steps, **totals, "unreadable": unreadable}
+
+
+def _traffic_counts(log: TrafficLog) -> dict[str, int]:
+    users = {f"{kind.name.lower()}s": int((log.users["kind"] == kind).sum()) for kind in User}
+    return users | {"lights": log.lights.shape[1], "egos": len(usable_egos(log))}
 
 
 def _inspect_scene(path: Path, preview: Path | None, robot: Robot, options: SceneOptions) -> Facts:

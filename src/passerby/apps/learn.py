@@ -4,29 +4,30 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 
 from passerby.apps.request import Request
 from passerby.apps.runs import take_trained_part
-from passerby.apps.scene_copies import copy_scene, own_scene
+from passerby.apps.scene_copies import copy_scene, own_place
 from passerby.core.errors import InputError
 from passerby.core.progress import console
 from passerby.core.seeding import derive_seed
-from passerby.core.settings import RunConfig
+from passerby.core.settings import IMITATION_METHODS, RunConfig
 from passerby.methods import loop, team
 from passerby.methods.catalog import networks_of, phases_of
 from passerby.methods.needs import needs_of
 from passerby.models.tensors import require_device
 from passerby.rollout.collect import frame
 from passerby.rollout.evaluate import Trial
-from passerby.rollout.orca import Orca
-from passerby.scenes.scene import Scene
+from passerby.rollout.trials import AnyScene, teacher_for, trial_of
 from passerby.store.run import Run
+from passerby.tasks.traffic import Logs
 
 _RUNS = Path("runs")
 
@@ -34,7 +35,7 @@ _RUNS = Path("runs")
 class Trained(NamedTuple):
     run: Run
     config: RunConfig
-    scene: Scene
+    scene: AnyScene
     networks: nn.Module  # on the CPU
     position: loop.Position
 
@@ -55,15 +56,17 @@ def learned(
                 run, config, scene = _start(request, out, locks)
             networks, position = _learn(run, config, scene, device)
             leads = team.rank() == 0
+        if leads and config.task == "driving":
+            scene = own_place(run, config, "test")
         if leads:
             shutil.rmtree(run.episodes, ignore_errors=True)  # gigabytes that nothing reads again
         yield Trained(run, config, scene, networks.cpu(), position) if leads else None
 
 
-def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, RunConfig, Scene]:
+def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, RunConfig, AnyScene]:
     team.led(lambda: None if out is None else Run(out).require_empty())
     config, scene, source = request.new_run()
-    Trial.of_run(config, scene, split="train").task(1)  # refuses people or sensors that do not fit
+    _require_playable(config, scene)
 
     def make_folder() -> str:
         needs_of(config).require(out or _RUNS)
@@ -72,7 +75,10 @@ def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, R
         run = Run.numbered(_RUNS, name) if out is None else Run(out)
         locks.enter_context(run.writing())
         run.require_empty()  # again, now that no other process can be starting here
-        copy_scene(source, run, config)
+        if config.task != "driving":
+            copy_scene(source, run, config)
+        elif config.model is not None:
+            run.add_learned_scenes(Run(Path(config.model)).learned_scenes())
         run.write_config(asdict(config))
         return str(run.folder)
 
@@ -82,27 +88,32 @@ def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, R
     return run, config, scene
 
 
-def _reopen(request: Request, run: Run, locks: ExitStack) -> tuple[Run, RunConfig, Scene]:
+def _require_playable(config: RunConfig, scene: AnyScene) -> None:
+    """Refuse people or sensors that do not fit, and files that leave nothing to test in."""
+    if not isinstance(scene, Logs):
+        trial_of(config, scene, "train").task(1)
+    elif config.data:
+        next(replace(scene, holds_out=False).drives("test", 0))
+    else:
+        next(scene.drives("train", 0)), next(scene.drives("test", 0))
+
+
+def _reopen(request: Request, run: Run, locks: ExitStack) -> tuple[Run, RunConfig, AnyScene]:
     config = request.resumed_config(run)
     team.led(lambda: locks.enter_context(run.writing()))
-    return run, config, own_scene(run, config)
+    return run, config, own_place(run, config)
 
 
 def _learn(
-    run: Run, config: RunConfig, scene: Scene, device: str
+    run: Run, config: RunConfig, scene: AnyScene, device: str
 ) -> tuple[nn.Module, loop.Position]:
-    height, width = config.robot.resolution
+    height, width = config.body.resolution
     images = f", on images of {width} x {height}" * (
-        config.task == "camera" and config.method != "locator"
+        config.sees_images and config.method != "locator"
     )
     console.print(f"Training in {run.folder}{images}. {needs_of(config)}")
-    # So that compilation is not taken from the budget:
-    for where in {"cpu", device} if config.method != "locator" else ():
-        warm_up = Trial.of_run(config, scene, split="train", device=where).task(1)
-        warm_up.reset()
-        frame(warm_up)
-        if config.task == "crowd":
-            Orca(warm_up).act(warm_up.observation)
+    if config.method != "locator":
+        _warm_up(config, scene, device)
 
     torch.manual_seed(derive_seed(config.seed, "weights"))
     networks = networks_of(config)
@@ -110,3 +121,18 @@ def _learn(
         take_trained_part(networks, Run(Path(config.model)))
     networks.to(device)
     return networks, loop.train(networks, phases_of(networks, scene, config, run), config, run)
+
+
+def _warm_up(config: RunConfig, scene: AnyScene, device: str) -> None:
+    """So that compilation is not taken from the budget."""
+    trial = trial_of(config, scene, "train")
+    if isinstance(trial, Trial) and device != "cpu":
+        (on_device := replace(trial, device=device).task(1)).reset()
+        frame(on_device)
+    task = trial.task(1)
+    task.reset()
+    frame(task)
+    if config.task == "crowd" or config.method in IMITATION_METHODS:
+        teacher = teacher_for(task)
+        teacher.reset(np.ones(1, bool))
+        teacher.act(task.observation)

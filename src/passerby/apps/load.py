@@ -6,22 +6,28 @@ from typing import Any, cast
 
 import numpy as np
 
+from passerby.apps.drivers import is_driver
 from passerby.apps.policies import BASELINES, find_run
+from passerby.core.car import Car, nearest_actions
 from passerby.core.errors import InputError
+from passerby.core.imitation_settings import Cone
 from passerby.core.presets import PRESETS
 from passerby.core.robot import Robot
 from passerby.core.settings import RunConfig
 from passerby.robot.policy_file import Card, PolicyFile, is_policy_file
 from passerby.rollout.exported import ExportedPolicy
-from passerby.rollout.heuristics import Straight
+from passerby.rollout.heuristics import Coast, Straight
 from passerby.rollout.policy import Policy
+from passerby.sim.sensors.cone_lists import new_lists
 from passerby.tasks.task import Observation
 
 
 class LoadedPolicy:
     """Acts on one observation, or on a batch from a vector environment."""
 
-    def __init__(self, policy: Policy, robot: Robot, task: str, is_discrete: bool = False) -> None:
+    def __init__(
+        self, policy: Policy, robot: Robot | Car, task: str, is_discrete: bool = False
+    ) -> None:
         self.robot = robot
         """The robot that the policy is for."""
         self._policy, self._task, self._is_discrete = policy, task, is_discrete
@@ -38,7 +44,8 @@ class LoadedPolicy:
 
     def act(self, observation: Observation) -> Any:
         """0 (left), 1 (forward) or 2 (right), or the three numbers of a command, or with a beep
-        four, or in task lidar (forward, turn). A batch gets an array of them."""
+        four, or in task lidar (forward, turn), or in task driving a place in its grid. A
+        batch gets an array of them."""
         if not isinstance(observation, Mapping):
             raise InputError(f"an observation is a dict, not a {type(observation).__name__}")
         is_single = np.ndim(observation.get("goal", ())) == 1
@@ -50,6 +57,8 @@ class LoadedPolicy:
         self._policy.reset(self._starting)
         self._starting = np.zeros_like(self._starting)
         actions = self._policy.act(batch)
+        if self._task == "driving" and actions.ndim == 2:
+            actions = nearest_actions(actions)
         if self._task == "lidar" and actions.ndim == 1:
             actions = self.robot.moves[actions]
         if self._task == "lidar" and not actions[:, 1].any():
@@ -62,41 +71,51 @@ class LoadedPolicy:
 
 
 def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
-    """Load a run folder, an ONNX file or a baseline. All baselines but `straight` see the true
-    state, so they need the passerby `env` that they will act in; it takes its robot
+    """Load a run folder, an ONNX file or a baseline. All baselines but `straight` and `coast`
+    see the true state, so they need the passerby `env` that they will act in; it takes its robot
     from `env`, if given."""
     task = None if env is None else env.unwrapped.task
     if isinstance(policy, str) and policy in BASELINES:
         if task is not None:
+            is_driver(policy, task.name)
             return LoadedPolicy(BASELINES[policy](task), task.robot, task.name)
         if policy == "straight":
             return LoadedPolicy(Straight(PRESETS["classic"]), PRESETS["classic"], "")
+        if policy == "coast":
+            return LoadedPolicy(Coast(2), Car(Cone()), "driving")
         raise InputError(f"{policy} sees the true state; call load({policy!r}, env=your_env)")
 
     config: Card | RunConfig
+    body: Robot | Car
     if is_policy_file(policy):
         file = PolicyFile(Path(policy))
-        config, actor = file.card, cast(Policy, ExportedPolicy(file))
+        config, body, actor = file.card, file.card.robot, cast(Policy, ExportedPolicy(file))
     else:
         from passerby.apps.runs import read_config, trained_agent
         from passerby.rollout.learned import LearnedPolicy
 
         config = read_config(run := find_run(policy))
-        actor = LearnedPolicy(trained_agent(run, config))
-    if task is not None and not config.robot.is_like(task.robot):
-        raise InputError(f"{policy} drives robot {config.robot.name}; make the env with that robot")
+        body, actor = config.body, LearnedPolicy(trained_agent(run, config))
     if task is not None and (
         task.name != config.task or (config.method == "l2b" and not task.beep)
     ):
         beep = ", with beep=True" * (config.method == "l2b")
         raise InputError(f"{policy} needs an env of task {config.task}{beep}; make it so")
-    return LoadedPolicy(
-        actor, config.robot, config.task, isinstance(config, Card) and config.is_discrete
-    )
+    if task is not None and isinstance(body, Robot) and not body.is_like(task.robot):
+        raise InputError(f"{policy} drives robot {body.name}; make the env with that robot")
+    if task is not None and isinstance(body, Car) and body != task.robot:
+        raise InputError(
+            f"{policy} sees {body.cone}; give the env that form, resolution and view_range"
+        )
+    return LoadedPolicy(actor, body, config.task, isinstance(config, Card) and config.is_discrete)
 
 
-def _shapes(task: str, robot: Robot, observation: Observation) -> dict[str, tuple[int, ...]]:
+def _shapes(task: str, robot: Robot | Car, observation: Observation) -> dict[str, tuple[int, ...]]:
     """What a policy for the task needs, per environment. People and walls may be any number."""
+    if isinstance(robot, Car):
+        lists = {name: each.shape[1:] for name, each in new_lists(0)._asdict().items()}
+        seen = lists if robot.cone.form == "vector" else {"image": (*robot.resolution, 3)}
+        return seen | {"goal": (5,), "velocity": (1,)}
     shapes: dict[str, tuple[int, ...]] = (
         {"image": (*robot.resolution, 3)} if task == "camera" else {}
     )
@@ -121,7 +140,11 @@ def _checked(
         if value.shape[1:] != shape or len(value) != len(next(iter(batch.values()), value)):
             raise InputError(
                 f"{name} must have shape {shape} per environment, not {value.shape[1:]}"
-                + ("; make the env with robot=policy.robot" if name in ("image", "rays") else "")
+                + (
+                    "; make the env with robot=policy.robot, or a car's cone"
+                    if name in ("image", "rays")
+                    else ""
+                )
             )
         if name == "image" and value.dtype != np.uint8:
             raise InputError(f"image must be uint8 RGB, not {value.dtype}")

@@ -10,8 +10,9 @@ from passerby.core.settings import RunConfig, SceneOptions
 from passerby.formats.robot_file import find_robot
 from passerby.robot.policy_file import PolicyFile, is_policy_file
 from passerby.rollout.evaluate import PolicyMaker, Trial
+from passerby.rollout.expert import Expert
 from passerby.rollout.exported import ExportedPolicy
-from passerby.rollout.heuristics import Explorer, Straight
+from passerby.rollout.heuristics import Coast, Explorer, Straight
 from passerby.rollout.orca import Orca
 from passerby.rollout.planner import Planner
 from passerby.rollout.policy import Policy
@@ -27,6 +28,8 @@ BASELINES: dict[str, PolicyMaker] = {
     "planner": Planner,
     "explorer": Explorer,
     "orca": Orca,
+    "expert": Expert,
+    "coast": lambda task: Coast(len(task.largest_command)),
 }
 
 
@@ -119,7 +122,7 @@ def _open_file(
 ) -> tuple[PolicyMaker, Trial]:
     card = (file := PolicyFile(Path(name))).card
     _require_own_task(name, card.task, task)
-    _require_own_robot(name, card.robot, robot)
+    _require_own_robot(name, card.wheeled, robot)
     if (scene := scene or card.scene) is None:
         raise InputError(f"{name} was trained in a file that it does not hold; give --scene")
     options = replace(options, realism=f"{card.realism},{options.realism}")
@@ -129,7 +132,7 @@ def _open_file(
             raise InputError("an ONNX policy runs on the CPU; leave out --device")
         return ExportedPolicy(file)
 
-    place = load_scene(scene, card.robot, options, split)
+    place = load_scene(scene, card.wheeled, options, split)
     return make, _fitted(Trial(place, split=split, task_name=card.task, **card.terms))
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from passerby.apps.imitation import imitation_run
 from passerby.apps.policies import find_run, with_own_options
 from passerby.apps.runs import (
     find_store,
@@ -20,6 +21,8 @@ from passerby.core.robot import Robot
 from passerby.core.settings import (
     CROWD_METHODS,
     DEFAULT_SCENES,
+    GROUPS,
+    IMITATION_METHODS,
     LIDAR_METHODS,
     Budget,
     RunConfig,
@@ -27,6 +30,7 @@ from passerby.core.settings import (
     task_of,
 )
 from passerby.formats.robot_file import find_robot
+from passerby.rollout.trials import AnyScene
 from passerby.scenes.catalog import Source, load_scene
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import load_checkpoint
@@ -39,13 +43,14 @@ DEFAULT_BUDGET = Budget(minutes=10)
 _USED_BY = {
     "ppo": ("wm-ppo", "ppo"),
     "dreamer": ("dreamer",),
-    "data": ("wm-ppo", "world-model"),
-    "model": ("wm-ppo", "probe"),
-    "checks": ("wm-ppo", "ppo", "dreamer", *CROWD_METHODS, *LIDAR_METHODS),
-    "world_model": ("wm-ppo", "ppo", "dreamer", "world-model", "probe"),
+    "data": ("wm-ppo", "world-model", *IMITATION_METHODS),
+    "model": ("wm-ppo", "probe", "d-bc", "ditto"),
+    "checks": ("wm-ppo", "ppo", "dreamer", *CROWD_METHODS, *LIDAR_METHODS, *IMITATION_METHODS),
+    "world_model": ("wm-ppo", "ppo", "dreamer", "world-model", "probe", *IMITATION_METHODS),
     "sarl": CROWD_METHODS,
     "off_policy": LIDAR_METHODS,
-    **dict.fromkeys(("people", "invisible"), CROWD_METHODS + LIDAR_METHODS),
+    **dict.fromkeys(("people", "invisible"), CROWD_METHODS + LIDAR_METHODS + IMITATION_METHODS),
+    **dict.fromkeys(("imitation", "cone"), IMITATION_METHODS),
 }
 
 
@@ -75,7 +80,8 @@ class Request:
             raise InputError(
                 "locator learns from skeletons; leave out --task, --scene, --robot and --size"
             )
-        if self.task not in (None, task_of(self.method)):
+        imitates = self.method in IMITATION_METHODS
+        if self.task not in (None, task_of(self.method)) and not imitates:
             raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
         for option, methods in _USED_BY.items():
             if given.get(option) and self.method not in methods:
@@ -83,24 +89,26 @@ class Request:
                     f"--{option.replace('_', '-')} is for {', '.join(methods)}, not {self.method}; "
                     "leave it out"
                 )
-        if self.model and (self.data or self.settings.get("world_model")):
+        if self.model and ((self.data and not imitates) or self.settings.get("world_model")):
             raise InputError(
                 "--model is a world model that is already trained; "
                 "leave out --data and the --world-model options"
             )
 
-    def new_run(self) -> tuple[RunConfig, Scene, str | list[Source]]:
+    def new_run(self) -> tuple[RunConfig, AnyScene, str | list[Source]]:
         """Its config, its scene, and where that is read from: by default, as for the --model."""
+        if self.method in IMITATION_METHODS:
+            return imitation_run(self)
         if self.model is None or self.scene is not None:
             source = self.scene or DEFAULT_SCENES[task_of(self.method)]
-            scene = scene_for_task(task_of(self.method), source, self._robot(), self.scene_options)
+            scene = scene_for_task(task_of(self.method), source, self.body(), self.scene_options)
             return self._config(scene, source, self.scene_options), scene, source
         taken = read_config(run := find_run(self.model))
         sources, options = own_sources(run, taken), with_own_options(self.scene_options, taken)
-        scene = replace(load_scene(sources, self._robot(), options), name=taken.scene)
+        scene = replace(load_scene(sources, self.body(), options), name=taken.scene)
         return self._config(scene, sources, options), scene, sources
 
-    def _robot(self) -> Robot | None:
+    def body(self) -> Robot | None:
         """The one asked for, or that of the model or the data. None leaves it to the scene."""
         asked = None if self.robot is None else find_robot(self.robot).for_learning()
         if self.model is not None:
@@ -110,9 +118,21 @@ class Request:
                     f"--model {self.model} learned with robot {own.name}; leave out --robot"
                 )
             return own
-        if asked is None and self.data:
-            return Robot.from_dict(find_store(self.data[0]).source["robot"]).for_learning()
+        if asked is None and self.data and "robot" in (source := find_store(self.data[0]).source):
+            return Robot.from_dict(source["robot"]).for_learning()
         return asked
+
+    def common(self, options: SceneOptions) -> dict[str, Any]:
+        """The fields of the config that are as asked, whatever the method."""
+        return {
+            "people": self.people,
+            "invisible": self.invisible,
+            "scene_options": options,
+            "budget": self.budget or DEFAULT_BUDGET,
+            "seed": self.seed or 0,
+            "model": None if self.model is None else str(self.model.resolve()),
+            "checks": self.checks or 0,
+        }
 
     def _config(self, scene: Scene, source: str | list[Source], options: SceneOptions) -> RunConfig:
         taken = None if self.model is None else self._taken_config(find_run(self.model))
@@ -125,20 +145,14 @@ class Request:
         return RunConfig(
             method=self.method,
             task=task_of(self.method),
-            people=self.people,
-            invisible=self.invisible,
             scene=scene.name,
             sources=stored_names(source),
-            scene_options=options,
             robot=scene.robot,
-            budget=self.budget or DEFAULT_BUDGET,
-            seed=self.seed or 0,
+            **self.common(options),
             data={path: len(store) for path, store in stores.items()},
             learned=taken.learned if taken else learned,
             simulated=simulated,
-            model=None if self.model is None else str(self.model.resolve()),
             probed=taken.method if taken and self.method == "probe" else None,
-            checks=self.checks or 0,
             **recipes.resolve(self.method, self.size or "small", settings, trained),
         )
 
@@ -174,7 +188,9 @@ class Request:
         if self.budget is None or self.budget == config.budget:
             return config
         _require_unspent(self.budget, run)
-        is_offline = config.method in ("world-model", "probe") and config.simulated
+        is_offline = (
+            config.method in ("world-model", "probe", *IMITATION_METHODS) and config.simulated
+        )
         if is_offline and run.has_checkpoint() and not run.episodes.exists():
             raise InputError(
                 f"{run.folder} is finished, and the episodes that it learned from are deleted; "
@@ -186,6 +202,7 @@ class Request:
         """What is asked and what the run has, by option."""
         asked: dict[str, tuple[Any, Any]] = {
             "method": (self.method, config.method),
+            "--task": (self.task, config.task),
             "--seed": (self.seed, config.seed),
             "--people": (self.people, config.people),
             "--invisible": (self.invisible or None, config.invisible),
@@ -195,11 +212,16 @@ class Request:
         }
         for name, new in asdict(self.scene_options).items():
             asked[f"--{name}"] = (new or None, getattr(config.scene_options, name))
-        settings = self.settings
+        settings: Any = self.settings
         if self.size is not None:
             trained = config.world_model if config.model else None
             if not config.simulated and config.world_model.targets == "images":
                 settings = self._settings(has_distances=False)
+            if config.method in IMITATION_METHODS:  # what the data decided is not of the size
+                settings = {name: dict(settings.get(name, {})) for name in GROUPS}
+                settings["world_model"].setdefault("targets", config.world_model.targets)
+                settings["imitation"].setdefault("actions", config.imitation.actions)
+                settings["cone"] = asdict(config.cone) | settings["cone"]
             resolved = recipes.resolve(self.method, self.size, settings, trained)
             settings = {group: asdict(values) for group, values in resolved.items()}
         for group, values in settings.items():

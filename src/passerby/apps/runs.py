@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from passerby.core.car import Car
 from passerby.core.errors import InputError
+from passerby.core.imitation_settings import Cone
 from passerby.core.robot import Robot
 from passerby.core.settings import RunConfig
 from passerby.methods.catalog import MODEL_PHASES, POLICY_PHASES
@@ -44,12 +46,14 @@ def trained_agent(run: Run, config: RunConfig) -> Agent:
     return agent
 
 
-def trained_world_model(run: Run) -> tuple[WorldModel, RunConfig]:
+def trained_world_model(run: Run, task: str = "camera") -> tuple[WorldModel, RunConfig]:
     config = read_config(run)
-    if config.method not in ("world-model", "wm-ppo", "dreamer"):
+    if config.method in ("d-bc", "ditto") and config.task != task:
+        raise InputError(f"{run.folder} has a model of task {config.task}; give one of task {task}")
+    if config.method not in ("world-model", "wm-ppo", "dreamer", "d-bc", "ditto"):
         raise InputError(
             f"{run.folder} was trained by {config.method}, which has no world model; "
-            "give a run of world-model, wm-ppo or dreamer"
+            "give a run of world-model, wm-ppo, dreamer, d-bc or ditto"
         )
     model, arrays = build_world_model(config), _arrays(run, MODEL_PHASES, "a world model")
     own = {
@@ -68,7 +72,7 @@ def take_trained_part(networks: nn.Module, run: Run) -> None:
     elif isinstance(networks, Probe):
         taken, name = trained_world_model(run)[0].vision["encoder"], "encoder"
     else:
-        taken, name = trained_world_model(run)[0], "world_model"
+        taken, name = trained_world_model(run, config.task)[0], "world_model"
     load_weights(networks.get_submodule(name), weights(taken), run.checkpoint)
 
 
@@ -78,11 +82,31 @@ def find_store(folder: str | Path) -> EpisodeStore:
     return EpisodeStore(folder)
 
 
-def open_data(folder: str | Path, robot: Robot) -> EpisodeStore:
-    """A store whose images a world model of this robot can take."""
+def open_data(folder: str | Path, robot: Robot | Car, task: str = "camera") -> EpisodeStore:
+    """A store that the networks of this robot and task can learn from."""
     store = find_store(folder)
-    if "image" not in store.fields:
+    if task == "camera" and "image" not in store.fields:
         raise InputError(f"{folder} has no images; give episodes of task camera")
+    if (own := store.source.get("task", "camera")) != task:
+        raise InputError(f"{folder} holds episodes of task {own}; give some of task {task}")
+    if store.source["policy"] == DREAMED:
+        raise InputError(f"{folder} was dreamed by a world model; give episodes that happened")
+    if store.read("action", np.arange(1)).shape[1] > len(robot.largest_command):
+        raise InputError(f"{folder} has actions with a beep; give episodes without")
+    if isinstance(robot, Car):
+        if (cone := Cone(**store.source["cone"])) != robot.cone:
+            raise InputError(
+                f"{folder} was seen as {cone}, not {robot.cone}; "
+                "collect with the same --cone options"
+            )
+    elif task == "camera":
+        _require_same_camera(folder, store, robot)
+    elif not robot.is_like(Robot.from_dict(store.source["robot"])):
+        raise InputError(f"{folder} is of another robot than {robot.name}; collect with the same")
+    return store
+
+
+def _require_same_camera(folder: str | Path, store: EpisodeStore, robot: Robot) -> None:
     height, width, _ = store.read("image", np.arange(1)).shape[1:]
     if (height, width) != robot.resolution:
         raise InputError(
@@ -95,9 +119,6 @@ def open_data(folder: str | Path, robot: Robot) -> EpisodeStore:
             f"{folder} has images {math.degrees(view):.0f} degrees wide, and robot {robot.name} of "
             f"{math.degrees(own):.0f}; collect or import with the same --robot"
         )
-    if store.source["policy"] == DREAMED:
-        raise InputError(f"{folder} was dreamed by a world model; give episodes that happened")
-    return store
 
 
 def _arrays(run: Run, phases: tuple[str, ...], wanted: str) -> Arrays:

@@ -10,10 +10,12 @@ import numpy as np
 from passerby.core.files import replacing
 from passerby.core.settings import RunConfig, SceneOptions
 from passerby.formats.ros_map import read_map, write_map
+from passerby.rollout.trials import AnyScene
 from passerby.scenes.catalog import Source, find_sources, is_built_in, load_scene
 from passerby.scenes.imported.files import is_mesh, is_ros_map
 from passerby.scenes.scene import Scene
 from passerby.store.run import Run
+from passerby.tasks.traffic import Logs, Traffic, find_traffic
 
 
 def stored_names(scene: str | list[Source]) -> tuple[str, ...]:
@@ -42,7 +44,30 @@ def own_scene(
     return replace(scene, name=config.scene)
 
 
+def own_place(run: Run, config: RunConfig, split: str = "train") -> AnyScene:
+    """The run's scene, or in task driving its traffic."""
+    if config.task == "driving":
+        return traffic_for(run, config, None, split)
+    return own_scene(run, config, split=split)
+
+
+def traffic_for(run: Run, config: RunConfig, scene: str | None, split: str) -> Traffic:
+    """By default its own. To test in, it lacks the scenes that the run learned from, and of the
+    run's own folder all but those held out."""
+    traffic = find_traffic(config.sources[0] if scene is None else scene)
+    if not isinstance(traffic, Logs) or split == "train":
+        return traffic
+    is_own = traffic_source(traffic) == config.sources[0] and not config.data
+    return replace(traffic, holds_out=is_own, learned=run.learned_scenes())
+
+
+def traffic_source(traffic: Traffic) -> str:
+    return str(traffic.path.resolve()) if isinstance(traffic, Logs) else traffic.name
+
+
 def is_own_scene(scene: str, run: Run, config: RunConfig) -> bool:
+    if config.task == "driving":
+        return traffic_source(find_traffic(scene)) == config.sources[0]
     given, own = find_sources(scene), own_sources(run, config)
     return len(given) == len(own) and all(map(_is_same, given, own))
 

@@ -1,11 +1,14 @@
 """Running a study's entries one after another, within a budget. What is finished stays so."""
 
+import itertools
 import re
 import shutil
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from passerby.apps.collect import collect
+from passerby.apps.drivers import open_driver
 from passerby.apps.judging import held_out_episodes, judge_probe
 from passerby.apps.learn import Trained, learned
 from passerby.apps.policies import BASELINES, open_policy
@@ -13,14 +16,20 @@ from passerby.apps.request import Request
 from passerby.apps.runs import open_data
 from passerby.core.errors import InputError, require_choice, require_whole
 from passerby.core.files import locked, require_new_folder
+from passerby.core.imitation_settings import ImitationSettings
 from passerby.core.progress import console
 from passerby.core.settings import Budget, SceneOptions, task_of
 from passerby.formats.robot_file import find_robot
 from passerby.models.agents import Agent
 from passerby.models.probe import Probe
 from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
+from passerby.rollout.expert import Expert
 from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.trials import AnyTrial, score, trial_of
 from passerby.scenes.catalog import load_scene
+from passerby.scenes.scene import Scene
+from passerby.store.dataset import training_count
+from passerby.store.episodes import MANIFEST, EpisodeStore
 from passerby.store.run import Run
 from passerby.store.versions import read_document, write_document
 from passerby.studies.dream_error import dream_errors
@@ -28,6 +37,8 @@ from passerby.studies.experiments.catalog import STUDIES
 from passerby.studies.experiments.design import Entry, Study
 from passerby.studies.experiments.outcome import Finished, conclude
 from passerby.studies.experiments.seeing_report import study_people
+
+_TAUGHT = "demonstrations"
 
 
 @dataclass(frozen=True)
@@ -118,13 +129,14 @@ class _Runner:
         finished, paces = [], dict[str, int]()
         for number, (entry, seed) in enumerate(self._jobs, 1):
             is_paced = self._study.equal_steps and seed is not None
-            run = self._run_of(entry.row, entry.scene, seed)
+            run = self._run_of(entry.row, entry.where, seed)
             if not run.results.exists():
                 console.print(f"Run {number} of {len(self._jobs)}.")
                 self._run(entry, seed, run, paces.get(entry.scene) if is_paced else None)
             finished.append(Finished(entry, seed, run, run.read_results()))
             if is_paced:
                 paces.setdefault(entry.scene, finished[-1].results["steps"])
+        shutil.rmtree(self._folder / _TAUGHT, ignore_errors=True)  # gigabytes
         return finished
 
     def _run_of(self, row: str, scene: str, seed: int | None) -> Run:
@@ -134,8 +146,12 @@ class _Runner:
     def _run(self, entry: Entry, seed: int | None, run: Run, steps: int | None) -> None:
         if entry.method in BASELINES:
             task = task_of(self._study.entries[0].method)
-            make, trial = open_policy(
-                entry.method, entry.scene, entry.robot, SceneOptions(), "test", task
+            make, trial = (
+                open_driver(entry.method, entry.scene, {}, "test")
+                if task == "driving"
+                else open_policy(
+                    entry.method, entry.scene, entry.robot, SceneOptions(), "test", task
+                )
             )
             run.write_results({"steps": 0, "seconds": 0.0} | self._tested(entry, make, trial))
             return
@@ -145,7 +161,7 @@ class _Runner:
             robot=entry.robot,
             budget=Budget(steps=steps) if steps else Budget(entry.share * self._minutes_per_share),
             seed=seed or 0,
-            data=tuple(map(Path, self._asked.data or [])) if entry.takes_data else (),
+            data=self._data_of(entry),
             model=self._run_of(entry.model, "", None).folder if entry.model else None,
             settings=entry.settings,
         )
@@ -159,20 +175,37 @@ class _Runner:
             spent = {"steps": trained.position.steps, "seconds": trained.position.seconds}
             run.write_results(spent | ({} if seed is None else self._scores(entry, trained)))
 
+    def _data_of(self, entry: Entry) -> tuple[Path, ...]:
+        if not entry.taught:
+            return tuple(map(Path, self._asked.data or [])) if entry.takes_data else ()
+        store = self._folder / _TAUGHT / re.sub(r"\W+", "-", entry.where)
+        count = next(n for n in itertools.count(entry.taught) if training_count(n) >= entry.taught)
+        if not (store / MANIFEST).exists() or len(EpisodeStore(store)) < count:
+            shutil.rmtree(store, ignore_errors=True)
+            task = open_driver("expert", entry.scene, dict(entry.settings["cone"]), "train")[
+                1
+            ].task(32)
+            collect(task, Expert(task, ImitationSettings.nudged), "expert", count, store)
+        return (store,)
+
     def _scores(self, entry: Entry, trained: Trained) -> dict[str, Any]:
         networks, config, episodes = trained.networks, trained.config, self._asked.episodes
+        if isinstance(networks, Agent):
+            return self._tested(
+                entry, lambda _: LearnedPolicy(networks), trial_of(config, trained.scene)
+            )
+        assert isinstance(trained.scene, Scene)
         if isinstance(networks, Probe):
             return {"probe": judge_probe(networks, trained.scene, episodes)}
-        if not isinstance(networks, Agent):
-            model: Any = networks.get_submodule("world_model")
-            return {
-                "dreams": dream_errors(model, held_out_episodes(config, trained.scene, episodes))
-            }
-        return self._tested(
-            entry, lambda _: LearnedPolicy(networks), Trial.of_run(config, trained.scene)
-        )
+        model: Any = networks.get_submodule("world_model")
+        return {"dreams": dream_errors(model, held_out_episodes(config, trained.scene, episodes))}
 
-    def _tested(self, entry: Entry, make: PolicyMaker, own: Trial) -> dict[str, Any]:
+    def _tested(self, entry: Entry, make: PolicyMaker, own: AnyTrial) -> dict[str, Any]:
+        if not isinstance(own, Trial):
+            return {
+                "policies": dict.fromkeys(entry.columns, score(make, own, self._asked.episodes))
+            }
+
         def summaries(stack: str) -> dict[str, Any]:
             found = {}
             for column, test in entry.columns.items():

@@ -5,7 +5,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from passerby.apps.judging import FRAMES, held_out_episodes, held_out_recordings, judge_probe
+from passerby.apps.judging import (
+    FRAMES,
+    held_out_episodes,
+    held_out_recordings,
+    judge_probe,
+    judge_rewards,
+    taught_episodes,
+)
 from passerby.apps.learn import Trained, learned
 from passerby.apps.policies import BASELINES
 from passerby.apps.request import Request
@@ -13,17 +20,21 @@ from passerby.core.errors import require_whole
 from passerby.core.progress import console
 from passerby.methods.locator import locator_errors
 from passerby.models.agents import Agent
+from passerby.models.imitation import LatentPupil
 from passerby.models.probe import Probe
 from passerby.models.world_model import WorldModel
 from passerby.perception.locator import LocatorNetwork
 from passerby.rollout import held_out
-from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
+from passerby.rollout.driving import DrivingTrial, evaluate_driver
+from passerby.rollout.evaluate import MAX_EPISODES, USUAL_EPISODES, PolicyMaker, evaluate
 from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.trials import TEACHERS, trial_of
+from passerby.scenes.scene import Scene
 from passerby.store.episodes import Episode
 from passerby.studies import report
 from passerby.studies.dream_error import CONTEXT, dream_errors, headline
 
-_POLICY_EPISODES, _MODEL_EPISODES = 500, 100
+_MODEL_EPISODES = 100
 _SKELETONS = 20_000
 
 
@@ -39,7 +50,7 @@ def train(
             return None
         run, networks, at = trained.run, trained.networks, trained.position
         if isinstance(networks, Agent):
-            result = _finish_policy(trained, networks, episodes or _POLICY_EPISODES)
+            result = _finish_policy(trained, networks, episodes)
         elif isinstance(networks, LocatorNetwork):
             _write_results(trained, locator=(result := locator_errors(networks, _SKELETONS)))
             report.write_locator_report(run, trained.config, result)
@@ -53,25 +64,39 @@ def train(
         return spent | result | {"seed": trained.config.seed, "report": str(run.report)}
 
 
-def _finish_policy(trained: Trained, agent: Agent, episodes: int) -> dict[str, Any]:
-    trial, method = Trial.of_run(trained.config, trained.scene), trained.config.method
-    informed = "orca" if trial.task_name == "crowd" else "planner"
+def _finish_policy(trained: Trained, agent: Agent, episodes: int | None) -> dict[str, Any]:
+    run, config = trained.run, trained.config
+    trial, informed = trial_of(config, trained.scene), TEACHERS[config.task]
+    blind = "coast" if config.task == "driving" else "straight"
     contestants: dict[str, PolicyMaker] = {
-        method: lambda _: LearnedPolicy(agent),
-        "straight (sees nothing)": BASELINES["straight"],
+        config.method: lambda _: LearnedPolicy(agent),
+        f"{blind} (sees nothing)": BASELINES[blind],
         f"{informed} (sees the true state)": BASELINES[informed],
     }
+    dreamed: dict[str, Any] = {}
+    if isinstance(agent, LatentPupil):
+        dreamed["rewards"] = judge_rewards(agent, config, trial, episodes or USUAL_EPISODES)
+    if isinstance(trial, DrivingTrial):
+        summaries = {
+            name: evaluate_driver(make, trial, episodes, title=name.split()[0])
+            for name, make in contestants.items()
+        }
+        _write_results(trained, policies=summaries, **dreamed)
+        taught = list(taught_episodes(trial, 2))
+        report.write_driving_report(run, config, agent, trial, summaries, taught, **dreamed)
+        return summaries[config.method] | dreamed
     evaluations = {
-        name: evaluate(make, trial, episodes, title=name.split()[0])
+        name: evaluate(make, trial, episodes or USUAL_EPISODES, title=name.split()[0])
         for name, make in contestants.items()
     }
-    _write_results(trained, policies={name: each.summary for name, each in evaluations.items()})
-    report.write_policy_report(trained.run, trained.config, agent, trial, evaluations)
-    return evaluations[method].summary
+    summaries = {name: each.summary for name, each in evaluations.items()}
+    _write_results(trained, policies=summaries, **dreamed)
+    report.write_policy_report(run, config, agent, trial, evaluations, **dreamed)
+    return summaries[config.method] | dreamed
 
 
 def _finish_model(trained: Trained, model: Any, episodes: int) -> dict[str, Any]:
-    assert isinstance(model, WorldModel)
+    assert isinstance(model, WorldModel) and isinstance(trained.scene, Scene)
     config = trained.config
     judged = {"dreams": _judged(model, held_out_episodes(config, trained.scene, episodes))}
     if config.simulated and config.data:
@@ -94,6 +119,7 @@ def _judged(model: WorldModel, unseen: Iterator[Episode]) -> report.Judged:
 
 
 def _finish_probe(trained: Trained, probe: Probe, episodes: int) -> dict[str, Any]:
+    assert isinstance(trained.scene, Scene)
     errors = judge_probe(probe, trained.scene, episodes)
     _write_results(trained, probe=errors)
     shown = list(held_out.simulated(trained.scene, 8, FRAMES, depth=True))

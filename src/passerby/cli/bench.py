@@ -6,17 +6,19 @@ from typing import Any, Literal
 
 from passerby.cli.options import SceneCommand
 
-Part = Literal["scenes", "crowd", "growth", "training", "start"]
+Part = Literal["scenes", "crowd", "driving", "growth", "training", "start"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bench(SceneCommand):
     """Measure the speed of the simulator and of training, beside whichever peers are installed."""
 
-    parts: tuple[Part, ...] = ("scenes", "crowd", "growth", "training", "start")
+    parts: tuple[Part, ...] = ("scenes", "crowd", "driving", "growth", "training", "start")
     """What to measure. The options for a scene, --level and --device are for `scenes`."""
     scene: str | None = None
     """Scenes to time, separated by commas. Default: every furnished built-in one."""
+    traffic: str | None = None
+    """For `driving`: a traffic log or a folder of those. Default: town."""
     level: int | None = None
     """Difficulty. Default: each scene's test level."""
     envs: int = 256
@@ -38,5 +40,12 @@ class Bench(SceneCommand):
         options = asdict(self.scene_options()) | {"robot": self.robot, "device": self.device}
         options |= {"envs": self.envs, "level": "test" if self.level is None else self.level}
         return bench(
-            self.parts, self.scene, self.seconds, self.world_model, self.seed, self.out, **options
+            self.parts,
+            self.scene,
+            self.traffic,
+            self.seconds,
+            self.world_model,
+            self.seed,
+            self.out,
+            **options,
         )

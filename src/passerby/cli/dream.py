@@ -14,7 +14,8 @@ class Dream(SceneCommand):
     """Film a world model's dreams beside the truth, and plot their error step by step."""
 
     model: Positional[Path]
-    """A run of world-model, wm-ppo or dreamer."""
+    """A run of world-model, wm-ppo or dreamer; or of d-bc or ditto, whose policy is then filmed
+    driving in the dream."""
     out: Path
     """A new .mp4 or .gif file. The plot is written beside it, as .png."""
     scene: str | None = None

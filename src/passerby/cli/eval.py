@@ -10,11 +10,11 @@ from passerby.cli.options import TrialCommand
 class Eval(TrialCommand):
     """Score a policy on fixed test episodes, each played to its end."""
 
-    episodes: int = 500
-    """How many to play."""
+    episodes: int | None = None
+    """How many to play. Default: 500, or each usable ego of traffic logs once."""
 
     def run(self) -> dict[str, Any]:
-        from passerby.rollout.evaluate import evaluate
+        from passerby.rollout.trials import score
 
-        summary = evaluate(*self.open(), self.episodes).summary
+        summary = score(*self.open(), self.episodes)
         return {"policy": self.policy, "blind": self.blind} | summary

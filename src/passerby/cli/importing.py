@@ -12,10 +12,11 @@ from passerby.formats.bag_topics import Topics
 
 @dataclass(frozen=True, kw_only=True)
 class Import(Topics, Command):
-    """Turn ROS bags and NavDreams files into episodes."""
+    """Turn ROS bags, and the files of NavDreams and DITTO, into episodes."""
 
     files: Positional[tuple[Path, ...]]
-    """ROS 1 bags, ROS 2 bags (a folder, .db3 or .mcap), NavDreams .npz files, or their folder."""
+    """ROS 1 bags, ROS 2 bags (a folder, .db3 or .mcap), .npz files of NavDreams or DITTO, or their
+    folder."""
     out: Path
     """A new folder, or one of imported episodes to add to."""
     robot: str = "classic"
@@ -29,7 +30,7 @@ class Import(Topics, Command):
         from passerby.formats.robot_file import find_robot
 
         if not self.files:
-            raise InputError("name a bag or a NavDreams file to import")
+            raise InputError("name a bag or an .npz file to import")
         topics = Topics(**{each.name: getattr(self, each.name) for each in fields(Topics)})
         robot = find_robot(self.robot).for_learning()
         return import_recordings(self.files, self.out, robot, topics, self.actions)

@@ -15,7 +15,7 @@ class Inspect(SceneCommand):
 
     file: Positional[Path]
     """A ROS map, a floor-plan image, a mesh, a robot file, recorded pedestrians, a ROS bag, a
-    folder of episodes or an .onnx policy."""
+    traffic log or a folder of those, a folder of episodes or an .onnx policy."""
     preview: Path | None = None
     """A new .png file for a picture of a scene's walls, walkable area and camera views."""
 

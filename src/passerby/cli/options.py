@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Literal
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 from tyro.conf import Positional, Suppress
 
 from passerby.core.errors import InputError
+from passerby.core.imitation_settings import Cone
 from passerby.core.settings import SceneOptions, TaskName
 
 if TYPE_CHECKING:
     from passerby.rollout.evaluate import PolicyMaker, Trial
+    from passerby.rollout.trials import AnyTrial
+
+_FOR_ROBOTS = {"robot", "realism", "up", "scale", "fps", "people", "invisible", "visible", "route"}
+_FOR_ROBOTS |= {"odometry", "stack", "sight", "depth", "labels", "laser"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +25,11 @@ class Command:
     """Print the result as one JSON object."""
     typed: Suppress[frozenset[str]] = frozenset()
     """The options on the command line, such as `ppo.learning_rate`."""
+
+    def given(self, group: str) -> dict[str, Any]:
+        """What is not typed follows the run or the method, not the default that help shows."""
+        values = asdict(getattr(self, group))
+        return {name: value for name, value in values.items() if f"{group}.{name}" in self.typed}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,13 +45,15 @@ class SceneCommand(SceneOptions, Command):
 @dataclass(frozen=True, kw_only=True)
 class PolicyCommand(SceneCommand):
     policy: Positional[str]
-    """A run folder, an .onnx file, or a baseline: straight, planner, explorer or orca."""
+    """A run folder, an .onnx file, or a baseline: straight, planner, explorer, orca, expert or
+    coast."""
     task: TaskName | None = None
-    """What the robot senses and must do. Default: the policy's own, which for orca is crowd and
-    for the other baselines camera."""
+    """What the robot senses and must do. Default: the policy's own, which for orca is crowd, for
+    expert and coast driving, and for the other baselines camera."""
     scene: str | None = None
     """A built-in name, a map, floor-plan image, mesh or file of recorded pedestrians, or several
-    separated by commas. Default: the policy's own, or the task's."""
+    separated by commas; in task driving town, a traffic log or a folder of those. Default: the
+    policy's own, or the task's."""
     level: int | None = None
     """Difficulty. Default: the scene's test level."""
     people: int | None = None
@@ -63,8 +75,23 @@ class PolicyCommand(SceneCommand):
     by tracking simulated detections in the camera's view."""
     seed: int = 0
     """Which series of episodes."""
+    cone: Cone = field(default_factory=Cone)
 
-    def opened(self, split: str) -> tuple[PolicyMaker, Trial]:
+    def opened(self, split: str) -> tuple[PolicyMaker, AnyTrial]:
+        from passerby.apps.drivers import is_driver, open_driver
+
+        if not is_driver(self.policy, self.task):
+            if self.given("cone"):
+                raise InputError("the --cone options are for task driving; leave them out")
+            return self._opened_robot(split)
+        if unused := sorted(self.typed & _FOR_ROBOTS):
+            raise InputError(f"task driving takes no --{unused[0]}; leave it out")
+        if self.level not in (None, 0):
+            raise InputError("task driving has only level 0; leave out --level")
+        make, trial = open_driver(self.policy, self.scene, self.given("cone"), split)
+        return make, replace(trial, seed=self.seed)
+
+    def _opened_robot(self, split: str) -> tuple[PolicyMaker, Trial]:
         if self.visible and self.invisible:
             raise InputError("give either --visible or --invisible, not both")
         from passerby.apps.policies import BASELINES, open_policy
@@ -90,15 +117,21 @@ class PolicyCommand(SceneCommand):
 @dataclass(frozen=True, kw_only=True)
 class TrialCommand(PolicyCommand):
     blind: bool = False
-    """Blank the camera or the rays, or in task crowd tell the policy of no people and no walls."""
+    """Blank the camera, the cone or the rays, or in task crowd tell the policy of no people and
+    no walls."""
     split: Literal["test", "validation"] = "test"
     """Tune on validation episodes, and keep the test ones for the end."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the simulator and the policy run."""
 
-    def open(self) -> tuple[PolicyMaker, Trial]:
+    def open(self) -> tuple[PolicyMaker, AnyTrial]:
+        from passerby.rollout.evaluate import Trial
         from passerby.rollout.policy import Blindfolded
 
         make, trial = self.opened(self.split)
         make_policy = (lambda task: Blindfolded(make(task))) if self.blind else make
-        return make_policy, replace(trial, device=self.device)
+        if isinstance(trial, Trial):
+            return make_policy, replace(trial, device=self.device)
+        if self.device != "cpu":
+            raise InputError("task driving is played on the CPU; leave out --device")
+        return make_policy, trial

@@ -36,6 +36,6 @@ class Patrol(PatrolSettings, SceneOptions, Command):
         from passerby.scenes.catalog import load_scene
 
         policy = PolicyFile(self.policy)
-        scene = load_scene(self.scene, policy.card.robot, self, self.split)
+        scene = load_scene(self.scene, policy.card.wheeled, self, self.split)
         terms = {"odometry": self.odometry, "seed": self.seed, "split": self.split}
         return patrol(policy, scene, self, self.episodes, self.out, **terms)

@@ -1,6 +1,6 @@
 """`passerby train`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,6 +8,7 @@ from tyro.conf import Positional
 
 from passerby.cli.options import SceneCommand
 from passerby.core.crowd_settings import SARLSettings
+from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.settings import (
     GROUPS,
@@ -30,15 +31,18 @@ class Train(SceneCommand):
     an actor and a critic that learn inside a world model. world-model: only the model. probe:
     a decoder of depth and labels. sarl: a value network that attends to people. l2b: the same,
     with a beep that asks them to make room. sac and ddpg: an actor on a few laser rays.
-    locator: the network that finds far people's distances from their joints."""
+    locator: the network that finds far people's distances from their joints. bc: copy a teacher's
+    actions from each frame. d-bc: the same from a world model's state. ditto: learn to stay like
+    the teacher inside that model."""
     task: TaskName | None = None
     """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
-    otherwise camera."""
+    otherwise camera. bc, d-bc and ditto take any; by default that of their --data, or driving."""
     scene: str | None = None
     """simple, city, office, modern, cathedral, gallery, replica, interiors[:N], circle, square,
     room-empty, room-static, room-dynamic, a map, floor-plan image, mesh or file of recorded
     pedestrians, or several separated by commas. Default: simple; room-dynamic for task lidar;
-    circle for task crowd; with --model, that run's."""
+    circle for task crowd; with --model, that run's. Task driving takes town, its default, or a
+    folder of traffic logs."""
     people: int | None = None
     """In tasks crowd and lidar: how many there are, in place of the levels' own."""
     invisible: bool = False
@@ -62,9 +66,10 @@ class Train(SceneCommand):
     paper-large: the same with the 1024-wide transformer."""
     data: tuple[Path, ...] = ()
     """Folders of episodes for the world model to learn from, less the last tenth of each.
-    world-model then collects none of its own unless --scene is given."""
+    world-model then collects none of its own unless --scene is given. For bc, d-bc and ditto they
+    are the demonstrations, and --scene is only where the policy is tested."""
     model: Path | None = None
-    """For wm-ppo: a run whose world model to take, so that only the controller is trained.
+    """For wm-ppo, d-bc and ditto: a run whose world model to take, so that only the policy learns.
     For probe: the run whose encoder to probe; without one it trains its own."""
     checks: int | None = None
     """Score the policy on 100 validation episodes so many times while it learns. Default: 0."""
@@ -73,6 +78,8 @@ class Train(SceneCommand):
     dreamer: DreamerSettings = field(default_factory=DreamerSettings)
     sarl: SARLSettings = field(default_factory=SARLSettings)
     off_policy: OffPolicySettings = field(default_factory=OffPolicySettings)
+    imitation: ImitationSettings = field(default_factory=ImitationSettings)
+    cone: Cone = field(default_factory=Cone)
 
     def run(self) -> dict[str, Any] | None:
         has_budget = self.minutes is not None or self.steps is not None
@@ -94,11 +101,6 @@ class Train(SceneCommand):
             data=self.data,
             model=self.model,
             checks=self.checks,
-            settings={group: self._given(group) for group in GROUPS},
+            settings={group: self.given(group) for group in GROUPS},
         )
         return train(request, self.out, self.resume, self.episodes, self.device)
-
-    def _given(self, group: str) -> dict[str, Any]:
-        """What is not typed follows the method and the size, not the default that help shows."""
-        values = asdict(getattr(self, group))
-        return {name: value for name, value in values.items() if f"{group}.{name}" in self.typed}

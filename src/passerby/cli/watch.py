@@ -20,4 +20,4 @@ class Watch(TrialCommand):
         from passerby.studies.video import film
 
         endings = film(*self.open(), self.episodes, self.out)
-        return {"out": str(self.out), "episodes": self.episodes, "outcomes": endings}
+        return {"out": str(self.out), "episodes": len(endings), "outcomes": endings}

@@ -6,9 +6,11 @@ from typing import Any
 
 from passerby.core.crowd_settings import SARLSettings
 from passerby.core.errors import InputError
+from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.settings import (
     CROWD_METHODS,
+    IMITATION_METHODS,
     LIDAR_METHODS,
     DreamerSettings,
     PPOSettings,
@@ -18,6 +20,7 @@ from passerby.core.settings import (
 Overrides = Mapping[str, Mapping[str, Any]]
 """Settings by name, within each of `settings.GROUPS`."""
 
+_MOST_SHOWN = 400_000  # frames of demonstrations
 _SMALL: dict[str, dict[str, Any]] = {
     "transformer": {},
     "rssm": {"width": 192, "groups": 24, "classes": 8},
@@ -28,6 +31,10 @@ _BY_METHOD: dict[str, dict[str, Any]] = {
     "world-model": {"decoder_channels": 48, "decoded": 64, "person_weight": 4.0},
     "probe": {"frames": 40_000},
     "dreamer": {"groups": 16, "code_weight": 0.1, "learning_rate": 5e-3},
+    **{
+        method: {"groups": 16, "code_weight": 0.1, "learning_rate": 5e-3, "frames": _MOST_SHOWN}
+        for method in IMITATION_METHODS
+    },
 }
 _PAPER = {"convolutions": "paper", "layers": 8, "heads": 8, "context": 32}
 _PAPER_STATE = {"latent": 1024, "groups": 32, "classes": 32, "hidden": 1000}
@@ -48,6 +55,13 @@ def resolve(
     method: str, size: str, given: Overrides, trained: WorldModelSettings | None = None
 ) -> dict[str, Any]:
     """The groups of a `RunConfig`. `trained` are those of a world model to be reused."""
+    if method in IMITATION_METHODS:
+        published = {} if size == "small" else {"entropy": 0.05, "own_share": 0.0, "width": 400}
+        return {
+            "world_model": trained or _world_model(method, size, given.get("world_model", {})),
+            "imitation": ImitationSettings(**published | dict(given.get("imitation", {}))),  # type: ignore[arg-type]
+            "cone": Cone(**given.get("cone", {})),
+        }
     if method in CROWD_METHODS:
         sized: dict[str, Any] = {} if size == "small" else {"network": "paper", "nearest": 20}
         return {"sarl": SARLSettings(**sized | dict(given.get("sarl", {})))}
@@ -69,16 +83,16 @@ def resolve(
 
 
 def _world_model(method: str, size: str, given: Mapping[str, Any]) -> WorldModelSettings:
-    architecture = given.get("architecture", "rssm" if method == "dreamer" else "transformer")
+    has_own_recipe = method in ("dreamer", *IMITATION_METHODS)
+    architecture = given.get("architecture", "rssm" if has_own_recipe else "transformer")
     if size == "small":
         values = _SMALL[architecture] | _BY_METHOD.get(method, {})
     elif size == "paper-large" and architecture != "transformer":
         raise InputError(f"--size paper-large is a transformer; for the {architecture} use paper")
     else:
         form = _PAPER_FORMS[architecture if size == "paper" else "large transformer"]
-        values = (
-            _PAPER | form | ({"learning_rate": 6e-4} if method == "dreamer" else _PAPER_TRAINING)
-        )
+        values = _PAPER | form | ({"learning_rate": 6e-4} if has_own_recipe else _PAPER_TRAINING)
+        values |= {"width": 1024, "frames": _MOST_SHOWN} if method in IMITATION_METHODS else {}
     if given.get("targets") == "images" or given.get("recipe") == "paper":
         values |= {"targets": "images", "person_weight": 0.0, "decoded": 64}
     return WorldModelSettings(**values | {"architecture": architecture} | dict(given))

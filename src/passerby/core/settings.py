@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
+from passerby.core.car import Car
 from passerby.core.crowd_settings import SARLSettings
 from passerby.core.errors import (
     InputError,
@@ -11,19 +12,33 @@ from passerby.core.errors import (
     require_ranges,
     require_whole,
 )
+from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.realism import switched
 from passerby.core.robot import Robot
 
 Method = Literal[
-    "wm-ppo", "ppo", "dreamer", "world-model", "probe", "sarl", "l2b", "sac", "ddpg", "locator"
+    "wm-ppo",
+    "ppo",
+    "dreamer",
+    "world-model",
+    "probe",
+    "sarl",
+    "l2b",
+    "sac",
+    "ddpg",
+    "locator",
+    "bc",
+    "d-bc",
+    "ditto",
 ]
-TaskName = Literal["camera", "lidar", "crowd"]
+TaskName = Literal["camera", "lidar", "crowd", "driving"]
 Architecture = Literal["transformer", "rssm", "tssm"]
 Size = Literal["small", "paper", "paper-large"]
 
-DEFAULT_SCENES = {"camera": "simple", "lidar": "room-dynamic", "crowd": "circle"}
+DEFAULT_SCENES = {"camera": "simple", "lidar": "room-dynamic", "crowd": "circle", "driving": "town"}
 CROWD_METHODS, LIDAR_METHODS = ("sarl", "l2b"), ("sac", "ddpg")
+IMITATION_METHODS = "bc", "d-bc", "ditto"
 AXES = ("x", "y", "z", "-x", "-y", "-z")
 MAX_SEED = 2**63 - 1
 REPLAY_SEGMENT = 64  # steps of each environment that a replay drops at a time
@@ -33,6 +48,9 @@ _REWARD_RANGES |= {"progress_bonus": 1000, "collision_penalty": 1000}
 
 
 def task_of(method: str) -> str:
+    """Its default. Only the methods that imitate take any other."""
+    if method in IMITATION_METHODS:
+        return "driving"
     return "crowd" if method in CROWD_METHODS else "lidar" if method in LIDAR_METHODS else "camera"
 
 
@@ -222,6 +240,8 @@ GROUPS: dict[str, Any] = {
     "dreamer": DreamerSettings,
     "sarl": SARLSettings,
     "off_policy": OffPolicySettings,
+    "imitation": ImitationSettings,
+    "cone": Cone,
 }
 
 
@@ -231,8 +251,10 @@ class RunConfig:
     scene: str
     """Its name, for people to read."""
     sources: tuple[str, ...]
-    """Built-in names, and the run's own copies of files, by their paths within the run."""
+    """Built-in names, and the run's own copies of files, by their paths within the run. Traffic
+    logs are too large to copy, and have their absolute path."""
     robot: Robot
+    """Not used in task driving."""
     budget: Budget
     task: str = "camera"
     seed: int = 0
@@ -242,6 +264,8 @@ class RunConfig:
     dreamer: DreamerSettings = field(default_factory=DreamerSettings)
     sarl: SARLSettings = field(default_factory=SARLSettings)
     off_policy: OffPolicySettings = field(default_factory=OffPolicySettings)
+    imitation: ImitationSettings = field(default_factory=ImitationSettings)
+    cone: Cone = field(default_factory=Cone)
     people: int | None = None
     """In tasks `crowd` and `lidar`, how many in every episode, in place of the levels' own."""
     invisible: bool = False
@@ -262,16 +286,18 @@ class RunConfig:
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, get_args(Method))
-        if self.task != task_of(self.method):
+        require_choice("task", self.task, get_args(TaskName))
+        if self.task != task_of(self.method) and self.method not in IMITATION_METHODS:
             raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
         require_whole("--seed", self.seed, 0, MAX_SEED)
         require_whole("--checks", self.checks, 0, 1000)
         for group in ("scene_options", *GROUPS):
             getattr(self, group).check()
         model = self.world_model
-        if self.method == "dreamer" and (model.architecture, model.recipe) != ("rssm", "phases"):
+        has_rssm = self.method in ("dreamer", "d-bc", "ditto")
+        if has_rssm and (model.architecture, model.recipe) != ("rssm", "phases"):
             raise InputError(
-                "dreamer trains an rssm by its own recipe; "
+                f"{self.method} trains an rssm by its own recipe; "
                 "leave out --world-model.architecture and --world-model.recipe"
             )
         if self.method == "wm-ppo" and (self.ppo.input, model.targets) == ("geometry", "images"):
@@ -279,11 +305,21 @@ class RunConfig:
                 "--ppo.input geometry needs a world model that learned distances; "
                 "choose z, memory or sequence"
             )
-        if model.convolutions == "paper" and self.robot.resolution != (64, 64):
+        if model.convolutions == "paper" and self.body.resolution != (64, 64):
+            height, width = self.body.resolution
             raise InputError(
-                f"the paper's networks take images of 64 x 64, and those of {self.robot.name} are "
-                f"{self.robot.camera.width} x {self.robot.camera.height}; use --size small"
+                f"the paper's networks take images of 64 x 64, and those of {self.body.name} are "
+                f"{width} x {height}; use --size small"
             )
+
+    @property
+    def body(self) -> Robot | Car:
+        """What its policy steers."""
+        return Car(self.cone) if self.task == "driving" else self.robot
+
+    @property
+    def sees_images(self) -> bool:
+        return self.task == "camera" or (self.task == "driving" and self.cone.form != "vector")
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "RunConfig":

@@ -1,17 +1,15 @@
 """NavDreams' own episode files."""
 
-import zipfile
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from passerby.core.errors import InputError
+from passerby.formats.npz import read_npz
 from passerby.formats.recording import FEWEST_STEPS, TOO_SHORT, Account, episode_of
 
 _SHAPES = {"scans": (64, 64, 3), "robotstates": (5,), "actions": (3,), "rewards": (), "dones": ()}
-_MOST_BYTES = 8 * 10**9
 _ENDING_REWARD = 20  # a goal earns 100 and a collision costs 25; running out of time does neither
 
 
@@ -40,17 +38,7 @@ def navdreams_episodes(
 
 
 def _read(path: Path) -> dict[str, np.ndarray]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        with np.load(path) as file:
-            rows = {name: file[name] for name in _SHAPES if name in file and size <= _MOST_BYTES}
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(
-            f"{path} is damaged or not an npz file ({error}); copy it again"
-        ) from error
-    if size > _MOST_BYTES:
-        raise InputError(f"{path} unpacks to more than {_MOST_BYTES // 10**9} GB; split it")
+    rows = read_npz(path, _SHAPES)
     for name, shape in _SHAPES.items():
         if name not in rows:
             raise InputError(f"{path} has no {name}; a NavDreams file has {', '.join(_SHAPES)}")

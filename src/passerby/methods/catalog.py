@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from torch import nn
@@ -10,6 +11,7 @@ from passerby.core.settings import RunConfig
 from passerby.methods import team
 from passerby.methods.ddpg import DDPG
 from passerby.methods.dreamer import Dreamer
+from passerby.methods.imitation import imitation_phases
 from passerby.methods.locator import LocatorLearning
 from passerby.methods.loop import Advance, Learner, Phase
 from passerby.methods.offline import offline_phases
@@ -19,18 +21,19 @@ from passerby.methods.sarl import IMITATION_SHARE, ValueLearning
 from passerby.models.agents import Agent, PPOAgent
 from passerby.models.catalog import build_networks
 from passerby.models.dreamer import DreamerAgent
+from passerby.models.imitation import CloningAgent, LatentPupil
 from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
 from passerby.models.world_model import WorldModel
 from passerby.perception.locator import LocatorNetwork
-from passerby.rollout.evaluate import Trial, evaluate
 from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.trials import AnyScene, score, trial_of
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays
 from passerby.store.run import Run
 
-POLICY_PHASES = "controller", "dreamer", "value"
+POLICY_PHASES = "controller", "dreamer", "value", "policy"
 MODEL_PHASES = "dynamics", "model", *POLICY_PHASES
 """A run has a policy, or a world model that can dream, once it is in one of these."""
 
@@ -41,22 +44,26 @@ def networks_of(config: RunConfig) -> nn.Module:
     return LocatorNetwork() if config.method == "locator" else build_networks(config)
 
 
-def phases_of(networks: nn.Module, scene: Scene, config: RunConfig, run: Run) -> list[Phase]:
+def phases_of(networks: nn.Module, scene: AnyScene, config: RunConfig, run: Run) -> list[Phase]:
+    if isinstance(networks, CloningAgent | LatentPupil):
+        pupil, (*first, last) = networks, imitation_phases(networks, scene, config, run)
+        return [*first, replace(last, start=lambda: _checked(last.start(), pupil, scene, config))]
+    assert isinstance(scene, Scene)
     if isinstance(networks, LocatorNetwork):
         locator = networks
         return [Phase("locator", lambda: LocatorLearning(locator), ends_at=1.0)]
     if isinstance(networks, Probe):
         return offline_phases(networks, scene, config, run)
     if isinstance(networks, CrowdAgent):
-        pupil, quota = networks, (config.budget.steps or math.inf) * IMITATION_SHARE
+        walker, quota = networks, (config.budget.steps or math.inf) * IMITATION_SHARE
         return [
             Phase(
                 "imitation",
-                lambda: ValueLearning(pupil, scene, config, imitates=True),
+                lambda: ValueLearning(walker, scene, config, imitates=True),
                 IMITATION_SHARE,
                 quota,
             ),
-            Phase("value", lambda: _policy_learner(pupil, scene, config), ends_at=1.0),
+            Phase("value", lambda: _policy_learner(walker, scene, config), ends_at=1.0),
         ]
     phases, model = [], getattr(networks, "world_model", None)
     if isinstance(model, WorldModel) and config.method != "dreamer" and config.model is None:
@@ -68,13 +75,6 @@ def phases_of(networks: nn.Module, scene: Scene, config: RunConfig, run: Run) ->
 
 
 def _policy_learner(agent: Agent, scene: Scene, config: RunConfig) -> Learner:
-    def score() -> float:
-        trial = Trial.of_run(config, scene, split="validation")
-        checked = evaluate(
-            lambda _: LearnedPolicy(agent), trial, _CHECK_EPISODES, title=None, social=False
-        )
-        return checked.summary["success"]
-
     if isinstance(agent, PPOAgent):
         learner: Learner = new_ppo(agent, scene, config.ppo, team.own_seed(config.seed))
     elif isinstance(agent, CrowdAgent):
@@ -84,7 +84,17 @@ def _policy_learner(agent: Agent, scene: Scene, config: RunConfig) -> Learner:
     else:
         assert isinstance(agent, DreamerAgent)
         learner = Dreamer(agent, scene, config)
-    return _Checked(learner, score, config.checks) if config.checks else learner
+    return _checked(learner, agent, scene, config)
+
+
+def _checked(learner: Learner, agent: Agent, scene: AnyScene, config: RunConfig) -> Learner:
+    def success() -> float:
+        trial = trial_of(config, scene, "validation")
+        return score(lambda _: LearnedPolicy(agent), trial, _CHECK_EPISODES, quietly=True)[
+            "success"
+        ]
+
+    return _Checked(learner, success, config.checks) if config.checks else learner
 
 
 class _Checked:

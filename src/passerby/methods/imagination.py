@@ -52,9 +52,11 @@ class ImaginationLearner:
         discount: float,
         trace_decay: float,
         entropy: float,
+        hints: int = 0,
     ) -> None:
+        """The first so many `hints` among the features are for the critic alone."""
         self._networks, self._horizon, self._entropy = networks, horizon, entropy
-        self._discount, self._trace_decay = discount, trace_decay
+        self._discount, self._trace_decay, self._hints = discount, trace_decay, hints
         learned = [*networks.actor.parameters(), *networks.critic.parameters()]
         self._optimiser = Muon(learned, max_norm=1.0, plain=networks.critic.output.parameters())
 
@@ -65,7 +67,7 @@ class ImaginationLearner:
         critic also learns from `real` steps, if there are any."""
         steps, actions = self._imagine(dream, alive)
         critic_loss, returns, value = self._critic_loss(steps)
-        policy = self._networks.actor(steps.features[:-1])
+        policy = self._networks.actor(steps.features[:-1, :, self._hints :])
         advantage = (returns - value) / self._return_scale(returns)
         entropy = policy.entropy()
         gain = policy.log_prob(actions) * advantage + self._entropy * entropy
@@ -84,7 +86,7 @@ class ImaginationLearner:
     def _imagine(self, dream: Dream, alive: Tensor) -> tuple[Trajectories, Tensor]:
         seen, actions = [dream.features()], []
         for _ in range(self._horizon):
-            actions.append(self._networks.actor(seen[-1]).sample())
+            actions.append(self._networks.actor(seen[-1][:, self._hints :]).sample())
             dream.step(actions[-1])
             seen.append(dream.features())
         features = torch.stack(seen)

@@ -7,16 +7,19 @@ import psutil
 
 from passerby.core.errors import InputError
 from passerby.core.files import require_disk_space
-from passerby.core.settings import RunConfig
+from passerby.core.settings import IMITATION_METHODS, RunConfig
 from passerby.methods.catalog import networks_of
+from passerby.methods.imitation import frames_to_show
 from passerby.methods.offline import extra_fields, frames_to_collect
 from passerby.methods.world_model import WINDOW_STEPS
 from passerby.rollout.collect import frame_bytes
+from passerby.store.episodes import EpisodeStore
 
 _BASE_MEMORY = 10**9  # Python, torch, the simulator and a small model's batches
 _PER_WEIGHT = 3 * 4  # bytes in a checkpoint: it and the optimiser's two moments
 _CHECKPOINTS = 4  # while one is saved: it, the one before, and a copy of each
 _PER_NOTE = 32  # bytes that a checkpoint keeps of a step in the replay
+_LISTS, _PER_SHOWN = 5000, 3000  # bytes: of a frame that has no image, and of its rows in memory
 _PAPER_FRAME = 1_500_000  # bytes of activations
 
 
@@ -39,7 +42,7 @@ class Needs(NamedTuple):
 
 def needs_of(config: RunConfig) -> Needs:
     checkpoint = _PER_WEIGHT * sum(each.numel() for each in networks_of(config).parameters())
-    frame, model = frame_bytes(config.robot, **extra_fields(config)), config.world_model
+    frame, model = frame_bytes(config.body, **extra_fields(config)), config.world_model
     memory = _BASE_MEMORY + 3 * checkpoint
     if config.method == "dreamer":
         memory += config.dreamer.replay * frame
@@ -50,4 +53,8 @@ def needs_of(config: RunConfig) -> Needs:
         memory, checkpoint = memory + _CHECKPOINTS * replay, checkpoint + replay
     if model.recipe == "paper" and config.method != "ppo" and config.model is None:
         memory += model.windows * WINDOW_STEPS * _PAPER_FRAME
-    return Needs(memory, _CHECKPOINTS * checkpoint + frames_to_collect(config) * frame)
+    frames = frames_to_collect(config)
+    if config.method in IMITATION_METHODS:
+        frames, frame = frames_to_show(config), frame if config.sees_images else _LISTS
+        memory += _PER_SHOWN * (frames or sum(EpisodeStore(path).rows for path in config.data))
+    return Needs(memory, _CHECKPOINTS * checkpoint + frames * frame)

@@ -4,23 +4,19 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from passerby.core.seeding import derive_seed
 from passerby.core.settings import RunConfig
 from passerby.methods import team
-from passerby.methods.loop import Advance, Phase
+from passerby.methods.collection import Collection
+from passerby.methods.loop import Phase
 from passerby.methods.probe import Probing
 from passerby.methods.world_model import Dynamics, PaperRecipe, Vision
 from passerby.models.probe import Probe
 from passerby.models.world_model import WorldModel
-from passerby.rollout.collect import describe_source, frame
 from passerby.rollout.heuristics import Explorer, Swerving
-from passerby.rollout.play import play
 from passerby.scenes.scene import Scene
-from passerby.store.checkpoint import Arrays
 from passerby.store.dataset import Dataset, training_count
-from passerby.store.episodes import SHARD_STEPS, Episode, EpisodeStore, EpisodeWriter
+from passerby.store.episodes import EpisodeStore
 from passerby.store.run import Run
 from passerby.tasks.camera import CameraTask
 
@@ -65,17 +61,14 @@ def offline_phases(
     model: WorldModel | Probe, scene: Scene, config: RunConfig, run: Run
 ) -> list[Phase]:
     shares, frames = _SHARES[config.method], frames_to_collect(config)
-    folder = run.episodes / f"rank-{team.rank()}" if team.rank() else run.episodes
     work = (config.budget.steps or math.inf) * shares.frames
     vision, dynamics = work * _VISION_UPDATES_PER_FRAME, work * _DYNAMICS_UPDATES_PER_FRAME
 
     def data() -> Dataset:
-        parts = [(EpisodeStore(path), training_count(n)) for path, n in config.data.items()]
-        own = [EpisodeStore(folder)] if frames else []
-        return Dataset([(store, len(store)) for store in own] + parts)
+        return dataset(config, run, frames > 0)
 
     def collection() -> Collection:
-        return Collection(scene, config, math.ceil(frames / team.size()), folder)
+        return _exploring(scene, config, math.ceil(frames / team.size()), own_folder(run))
 
     phases = [Phase("collect", collection, shares.collect, frames)] if frames else []
     if isinstance(model, Probe):
@@ -92,38 +85,28 @@ def offline_phases(
     ]
 
 
-class Collection:
-    """Writes one shard of the explorer's episodes per iteration, at the harder levels. They are
-    bound for the disk, so it runs on the CPU."""
+def own_folder(run: Run) -> Path:
+    return run.episodes / f"rank-{team.rank()}" if team.rank() else run.episodes
 
-    def __init__(self, scene: Scene, config: RunConfig, frames: int, folder: Path) -> None:
-        extra = extra_fields(config)
-        self._task = CameraTask(
-            scene,
-            count=min(frames // (16 * _EPISODE_STEPS) + 1, _MOST_ENVS),
-            level="harder",
-            curriculum=False,
-            seed=derive_seed(team.own_seed(config.seed), "collect"),
-            depth=extra["depth"],
-            labels=extra["labels"],
-        )
-        # A model that people will drive in must know more commands than a controller's three.
-        self._driver = (Explorer if config.method == "wm-ppo" else Swerving)(self._task)
-        self._folder, self._shard_steps = folder, min(frames / 16, SHARD_STEPS)
 
-    def advance(self, iteration: int, done: float) -> Advance:
-        task, steps = self._task, 0
-        episodes: list[Episode] = []
-        while steps < self._shard_steps:
-            for played in play(task, self._driver, 2 * task.count, frame, _EPISODE_STEPS):
-                episodes.append(played.episode)
-                steps += len(played.episode["action"])
-        source = describe_source(task, "explorer")
-        EpisodeWriter(self._folder, source, keep_shards=iteration).add_shard(episodes)
-        return Advance(steps, steps + len(episodes), {"episode_steps": steps / len(episodes)})
+def dataset(config: RunConfig, run: Run, has_own: bool) -> Dataset:
+    parts = [(EpisodeStore(path), training_count(n)) for path, n in config.data.items()]
+    own = [EpisodeStore(own_folder(run))] if has_own else []
+    return Dataset([(store, len(store)) for store in own] + parts)
 
-    def state(self) -> Arrays:
-        return {"next_episode": np.array(self._task.next_episode)}
 
-    def restore(self, state: Arrays) -> None:
-        self._task.next_episode = int(state["next_episode"])
+def _exploring(scene: Scene, config: RunConfig, frames: int, folder: Path) -> Collection:
+    """At the harder levels. The episodes are bound for the disk, so it runs on the CPU."""
+    extra = extra_fields(config)
+    task = CameraTask(
+        scene,
+        count=min(frames // (16 * _EPISODE_STEPS) + 1, _MOST_ENVS),
+        level="harder",
+        curriculum=False,
+        seed=derive_seed(team.own_seed(config.seed), "collect"),
+        depth=extra["depth"],
+        labels=extra["labels"],
+    )
+    # A model that people will drive in must know more commands than a controller's three.
+    driver = (Explorer if config.method == "wm-ppo" else Swerving)(task)
+    return Collection(task, driver, "explorer", folder, frames, _EPISODE_STEPS)

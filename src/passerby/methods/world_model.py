@@ -17,7 +17,7 @@ from passerby.methods.optimiser import Muon, Optimiser
 from passerby.methods.supervised import Supervised
 from passerby.models.state_space import StateSpaceModel
 from passerby.models.tensors import device_of, to_tensors
-from passerby.models.world_model import WorldModel
+from passerby.models.world_model import IMAGE, WorldModel
 from passerby.store.dataset import Dataset
 from passerby.tasks.geometry import nearness
 
@@ -45,12 +45,28 @@ def mirrored(name: str, values: Tensor) -> Tensor:
 
 
 def read_batch(
-    data: Dataset, names: Iterable[str], rows: np.ndarray, device: torch.device, mirror: bool
+    data: Dataset,
+    names: Iterable[str],
+    rows: np.ndarray,
+    device: torch.device,
+    mirror: bool,
+    range_unit: float = 1.0,
 ) -> Batch:
     arrays = {name: data.read(name, rows) for name in names}
-    arrays |= {name: nearness(arrays[name]) for name in _DISTANCES if name in arrays}
+    arrays |= {name: nearness(arrays[name] / range_unit) for name in _DISTANCES if name in arrays}
     batch = to_tensors(arrays, device)
     return {name: mirrored(name, values) for name, values in batch.items()} if mirror else batch
+
+
+@torch.no_grad()
+def encoded(model: WorldModel, data: Dataset, mirror: bool = False) -> Tensor:
+    """[rows, code]: every frame's."""
+    rows, device = np.arange(data.rows), device_of(model)
+    codes = torch.empty(len(rows), model.settings.latent, device=device)
+    names = [name for name in model.senses if name in data.fields]
+    for chunk in np.array_split(rows, len(rows) // 128 + 1):
+        codes[chunk] = model.code(read_batch(data, names, chunk, device, mirror))
+    return codes
 
 
 def _allowed(settings: WorldModelSettings, data: Dataset, *names: str) -> list[str]:
@@ -70,9 +86,9 @@ class Vision(Supervised):
         self._frames = max(settings.decoded, VISION_FRAMES * ("view" in self._names))
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
-        rows = random.integers(self._data.rows, size=self._frames)
-        batch = read_batch(self._data, self._names, rows, device_of(self._model), mirror)
-        return model_losses.vision_losses(self._model, batch)
+        model, rows = self._model, random.integers(self._data.rows, size=self._frames)
+        form = device_of(model), mirror and model.mirrors, model.range_unit
+        return model_losses.vision_losses(model, read_batch(self._data, self._names, rows, *form))
 
 
 class Dynamics(Supervised):
@@ -83,23 +99,15 @@ class Dynamics(Supervised):
         self._model, self._data = model, data
         names, rows = [*_VECTORS, *_allowed(settings, data, *_DISTANCES)], np.arange(data.rows)
         self._tables = [
-            read_batch(data, names, rows, device_of(model), mirror) | {"code": self._encode(mirror)}
-            for mirror in (False, True)
+            read_batch(data, names, rows, device_of(model), mirror, model.range_unit)
+            | {"code": encoded(model, data, mirror)}
+            for mirror in (False, True)[: 1 + (model.mirrors and model.senses == IMAGE)]
         ]
-
-    @torch.no_grad()
-    def _encode(self, mirror: bool) -> Tensor:
-        rows, device = np.arange(self._data.rows), device_of(self._model)
-        codes = torch.empty(len(rows), self._model.settings.latent, device=device)
-        for chunk in np.array_split(rows, len(rows) // 128 + 1):
-            images = read_batch(self._data, ["image"], chunk, device, mirror)["image"]
-            codes[chunk] = self._model.encode(images)[0]
-        return codes
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         windows = self._data.sample_windows(random, self._model.settings.windows, WINDOW_STEPS)
         rows, valid = (torch.as_tensor(each, device=device_of(self._model)) for each in windows)
-        batch = {name: table[rows] for name, table in self._tables[mirror].items()}
+        batch = {name: table[rows] for name, table in self._tables[-mirror].items()}
         return model_losses.dynamics_losses(self._model, batch | {"valid": valid})
 
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
+from passerby.core.car import Car
 from passerby.core.robot import Robot
 from passerby.core.settings import WorldModelSettings
 from passerby.models.habit import HABIT_SIZE, against_dithering, next_habit, with_bounded_habit
@@ -20,25 +21,26 @@ SEQUENCE_LENGTH = 10
 
 
 class Agent(nn.Module, ABC):
-    """An action is LEFT, FORWARD or RIGHT, or three shares of the robot's largest command."""
+    """An action is LEFT, FORWARD or RIGHT, or shares of the robot's largest command."""
 
     limits: Tensor
     moves: Tensor
     largest_command: Tensor
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot | Car) -> None:
         super().__init__()
         for name in ("limits", "moves", "largest_command"):
             self.register_buffer(name, torch.from_numpy(getattr(robot, name)), persistent=False)
 
     def new_memory(self, count: int) -> Memory:
         zeros = self.limits.new_zeros
-        return {"habit": zeros(count, HABIT_SIZE), "command": zeros(count, 3)}
+        return {"habit": zeros(count, HABIT_SIZE), "command": zeros(count, self.moves.shape[1])}
 
     def command(self, action: Tensor) -> Tensor:
-        """[..., 3]: forward, sideways and turn."""
+        """Forward, sideways and turn; or a car's acceleration and steering."""
         if action.is_floating_point():
-            return action.clamp(-1, 1) * self.largest_command
+            # `clamp` would do, but two of it on one tensor break the ONNX optimiser.
+            return nn.functional.hardtanh(action) * self.largest_command
         return self.moves[action]
 
     def remember(self, action: Tensor, memory: Memory) -> None:

@@ -2,9 +2,10 @@
 
 from torch import nn
 
-from passerby.core.settings import RunConfig
+from passerby.core.settings import IMITATION_METHODS, RunConfig
 from passerby.models.agents import Agent, EndToEndAgent, WorldModelAgent
 from passerby.models.dreamer import DreamerAgent
+from passerby.models.imitation import CloningAgent, LatentPupil, imitation_model
 from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
@@ -20,11 +21,15 @@ _ARCHITECTURES: dict[str, type[WorldModel]] = {
 
 
 def build_world_model(config: RunConfig) -> WorldModel:
+    if config.method in IMITATION_METHODS:
+        return imitation_model(config)
     return _ARCHITECTURES[config.world_model.architecture](config.world_model, config.robot)
 
 
 def build_agent(config: RunConfig) -> Agent:
     robot, ppo = config.robot, config.ppo
+    if config.method in IMITATION_METHODS:
+        return CloningAgent(config) if config.method == "bc" else LatentPupil(config)
     if config.task == "crowd":
         return CrowdAgent(robot, config.sarl, beeps=config.method == "l2b")
     if config.task == "lidar":

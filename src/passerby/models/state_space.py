@@ -12,12 +12,13 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from passerby.core.car import Car
 from passerby.core.robot import Robot
 from passerby.core.settings import WorldModelSettings
 from passerby.models.distributions import drawn_one_hot, mixed_odds, symlog
 from passerby.models.transformer import CausalTransformer, Memory
-from passerby.models.vectors import SITUATION_SIZE, mlp, quiet, situation
-from passerby.models.world_model import GEOMETRY_SIZE, Belief, Seen, WorldModel
+from passerby.models.vectors import SITUATION_SIZE, mlp, moved, quiet, situation
+from passerby.models.world_model import IMAGE, Belief, Seen, WorldModel
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.geometry import BEAMS
 
@@ -30,17 +31,31 @@ class Followed(NamedTuple):
 
 
 class StateSpaceModel(WorldModel):
-    def __init__(self, settings: WorldModelSettings, robot: Robot, context_size: int) -> None:
+    vector_sizes = 2, 3, 3
+    """Of the goal, the velocity and a command."""
+    situation_size, step_size = SITUATION_SIZE, SITUATION_SIZE + 3
+    own_scales: tuple[float, ...] = 0.1, 0.1, 0.1, 0.5, 0.5, 0.5
+    """The least changes that matter in a `shift` and a velocity."""
+
+    def __init__(
+        self,
+        settings: WorldModelSettings,
+        robot: Robot | Car,
+        context_size: int,
+        senses: tuple[str, ...] = IMAGE,
+        time_step: float = TIME_STEP,
+    ) -> None:
         """`context_size` is how much the posterior sees beside the frame."""
-        super().__init__(settings, robot)
-        width, hidden = settings.width, settings.hidden
+        super().__init__(settings, robot, senses)
+        width, hidden, self._time_step = settings.width, settings.hidden, time_step
         self.latent_size = latent = settings.groups * settings.classes
         self.prior = _normed_mlp(width, hidden, latent)
-        self.posterior = _normed_mlp(context_size + settings.latent + 2 * BEAMS, hidden, latent)
+        sight = settings.latent + self.kinds * BEAMS
+        self.posterior = _normed_mlp(context_size + sight, hidden, latent)
         self.code_head = mlp(width + latent, hidden, settings.latent)
-        self.geometry_head = mlp(width + latent, hidden, GEOMETRY_SIZE)
+        self.geometry_head = mlp(width + latent, hidden, self.geometry_size)
         self.motion_head = quiet(mlp(width + 3 + 3, 64, 2 + 3))
-        self._step_size = latent + SITUATION_SIZE + 3
+        self._step_size = latent + self.step_size
 
     @abstractmethod
     def follow(self, seen: Seen) -> Followed:
@@ -54,7 +69,7 @@ class StateSpaceModel(WorldModel):
     def _posterior_odds(self, history: Tensor, sight: Tensor) -> Tensor: ...
 
     def new_memory(self, count: int) -> Memory:
-        sizes = self.latent_size, self.settings.width, 2, 3
+        sizes = self.latent_size, self.settings.width, *self.vector_sizes[:2]
         return Belief(*(self.limits.new_zeros(count, size) for size in sizes))._asdict()
 
     def forget(self, where: Tensor, memory: Memory) -> None:
@@ -90,18 +105,25 @@ class StateSpaceModel(WorldModel):
         )
         goal_shift, velocity_shift = self.motion_head(inputs).split([2, 3], -1)
         velocity = action + velocity_shift
-        ahead, left = (goal - TIME_STEP * velocity[..., :2]).unbind(-1)
-        turn = TIME_STEP * velocity[..., 2].detach()  # a far goal would swamp its gradient
-        cos, sin = turn.cos(), turn.sin()
-        turned = torch.stack([cos * ahead + sin * left, cos * left - sin * ahead], -1)
-        return turned + TIME_STEP * goal_shift, velocity
+        # A far goal would swamp the turn's gradient.
+        shift = self._time_step * torch.cat([velocity[..., :2], velocity[..., 2:].detach()], -1)
+        return moved(goal, shift) + self._time_step * goal_shift, velocity
+
+    def shift(self, before: Tensor, action: Tensor, after: Tensor) -> Tensor:
+        """[..., 3]: how far it moves ahead, to the left and round in a step between these two
+        velocities."""
+        return self._time_step * after
+
+    def situation(self, goal: Tensor, velocity: Tensor) -> Tensor:
+        """[..., situation_size]: the two as a controller sees them."""
+        return situation(goal, velocity, self.limits)
 
     def code_of(self, belief: Belief) -> Tensor:
         return self.code_head(torch.cat([belief.history, belief.latent], -1))
 
     def geometry(self, belief: Belief) -> Tensor:
         state = torch.cat([belief.history, belief.latent], -1)
-        return self.geometry_head(state).unflatten(-1, (2, -1))
+        return self.geometry_head(state).unflatten(-1, (self.kinds, -1))
 
     def _sight(self, code: Tensor) -> Tensor:
         """With the nearness in view, which keeps its meaning while the encoder still learns."""
@@ -109,7 +131,7 @@ class StateSpaceModel(WorldModel):
 
     def _situation(self, goal: Tensor, velocity: Tensor, action: Tensor) -> Tensor:
         scaled = symlog(torch.cat([velocity, action], -1) / self.limits.repeat(2))
-        return torch.cat([situation(goal, velocity, self.limits)[..., :3], scaled], -1)
+        return torch.cat([self.situation(goal, velocity)[..., :3], scaled], -1)
 
     def _step_input(self, belief: Belief, action: Tensor) -> Tensor:
         return torch.cat([belief.latent, self._situation(belief.goal, belief.velocity, action)], -1)
@@ -119,8 +141,14 @@ class StateSpaceModel(WorldModel):
 
 
 class RSSM(StateSpaceModel):
-    def __init__(self, settings: WorldModelSettings, robot: Robot) -> None:
-        super().__init__(settings, robot, context_size=settings.width)
+    def __init__(
+        self,
+        settings: WorldModelSettings,
+        robot: Robot | Car,
+        senses: tuple[str, ...] = IMAGE,
+        time_step: float = TIME_STEP,
+    ) -> None:
+        super().__init__(settings, robot, settings.width, senses, time_step)
         self.embed = _normed_mlp(self._step_size, settings.hidden)
         self.cell = nn.GRUCell(settings.hidden, settings.width)
         self.cell.bias_hh.data[settings.width : 2 * settings.width] += 1  # it starts out retaining

@@ -31,3 +31,10 @@ def situation(goal: Tensor, velocity: Tensor, limits: Tensor) -> Tensor:
     return torch.cat(
         [goal / distance.clamp(min=1e-3), distance.log1p() - 1.5, velocity / limits], -1
     )
+
+
+def moved(point: Tensor, shift: Tensor) -> Tensor:
+    """Where a point, [..., 2] ahead and left, lies after a `shift`: ahead, left and a turn."""
+    ahead, left = (point - shift[..., :2]).unbind(-1)
+    cos, sin = shift[..., 2].cos(), shift[..., 2].sin()
+    return torch.stack([cos * ahead + sin * left, cos * left - sin * ahead], -1)

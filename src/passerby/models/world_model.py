@@ -6,14 +6,16 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from passerby.core.car import Car
 from passerby.core.robot import Robot
 from passerby.core.settings import WorldModelSettings
 from passerby.models.images import image_decoder, image_encoder
+from passerby.models.summaries import summary
 from passerby.models.transformer import Memory
 from passerby.models.vectors import mlp
 from passerby.tasks.geometry import BEAMS
 
-GEOMETRY_SIZE = 4 * BEAMS
+IMAGE = ("image",)
 
 
 class Belief(NamedTuple):
@@ -21,8 +23,8 @@ class Belief(NamedTuple):
 
     latent: Tensor  # z
     history: Tensor  # h: what it remembers
-    goal: Tensor  # [..., 2] metres forward and left
-    velocity: Tensor  # [..., 3]
+    goal: Tensor  # this and the next are as the task observes them
+    velocity: Tensor
 
 
 class Seen(NamedTuple):
@@ -31,7 +33,7 @@ class Seen(NamedTuple):
     code: Tensor
     goal: Tensor
     velocity: Tensor
-    last_action: Tensor  # the (forward, sideways, turn) command that led here; zero at the start
+    last_action: Tensor  # the command that led here; zero at the start
 
 
 class WorldModel(nn.Module, ABC):
@@ -39,19 +41,30 @@ class WorldModel(nn.Module, ABC):
     latent_size: int
     history_scale = 1.0
     """Brings h to about the size of a controller's other inputs."""
+    kinds, range_unit = 2, 1.0
+    """Of things whose nearness it learns, and the metres that count as one in that nearness."""
+    mirrors = True
+    """Whether its world with left and right swapped is as likely."""
 
-    def __init__(self, settings: WorldModelSettings, robot: Robot) -> None:
+    def __init__(
+        self, settings: WorldModelSettings, robot: Robot | Car, senses: tuple[str, ...] = IMAGE
+    ) -> None:
+        """`senses` are the fields that make a frame's code. Any but an image are their own code,
+        as a `summary`."""
         super().__init__()
-        self.settings, code = settings, settings.latent
+        self.settings, self.senses, code = settings, senses, settings.latent
+        self.geometry_size, self.vision = 2 * self.kinds * BEAMS, nn.ModuleDict()
         self.register_buffer("limits", torch.from_numpy(robot.limits), persistent=False)
-        encoder = image_encoder(settings, robot.resolution)
-        self.vision = nn.ModuleDict(
-            {
-                "encoder": nn.Sequential(encoder, nn.Linear(encoder.size, 2 * code)),
-                "decoder": image_decoder(settings, code, robot.resolution),
-                "view": mlp(code, 128, 2 * BEAMS),
-            }
-        )
+        if senses == IMAGE:
+            encoder = image_encoder(settings, robot.resolution)
+            self.vision["encoder"] = nn.Sequential(encoder, nn.Linear(encoder.size, 2 * code))
+            self.vision["decoder"] = image_decoder(settings, code, robot.resolution)
+        self.vision["view"] = mlp(code, 128, self.kinds * BEAMS)
+
+    def code(self, observation: dict[str, Tensor]) -> Tensor:
+        if self.senses == IMAGE:
+            return self.encode(observation["image"])[0]
+        return summary({name: observation[name] for name in self.senses if name in observation})
 
     def encode(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """[..., H, W, 3] uint8 to the mean and log-variance of their codes."""
@@ -64,8 +77,8 @@ class WorldModel(nn.Module, ABC):
         return self.vision["decoder"](code.flatten(0, -2)).unflatten(0, code.shape[:-1])
 
     def view(self, code: Tensor) -> Tensor:
-        """[..., 2, BEAMS]: the nearness of solids and of people across the image."""
-        return self.vision["view"](code).unflatten(-1, (2, BEAMS))
+        """[..., kinds, BEAMS]: the nearness of solids and of people across the image."""
+        return self.vision["view"](code).unflatten(-1, (-1, BEAMS))
 
     def dynamics_parameters(self) -> list[nn.Parameter]:
         return [p for name, p in self.named_parameters() if not name.startswith("vision.")]
@@ -91,7 +104,7 @@ class WorldModel(nn.Module, ABC):
 
     @abstractmethod
     def geometry(self, belief: Belief) -> Tensor:
-        """[..., 2, 2 x BEAMS]: for solids and for people, their nearness across the image and
+        """[..., kinds, 2 x BEAMS]: for solids and for people, their nearness across the image and
         then all round the robot, seen or not."""
 
     def features(self, belief: Belief, kind: str = "geometry") -> Tensor:
@@ -102,7 +115,7 @@ class WorldModel(nn.Module, ABC):
         return torch.cat([present, self.history_scale * belief.history], -1)
 
     def feature_size(self, kind: str = "geometry") -> int:
-        present = GEOMETRY_SIZE if kind == "geometry" else self.latent_size
+        present = self.geometry_size if kind == "geometry" else self.latent_size
         return present + (0 if kind == "z" else self.settings.width)
 
     @torch.no_grad()

@@ -61,7 +61,7 @@ class Driver:
         self, policy: PolicyFile, settings: DriveSettings, grid: OccupancyGrid | None = None
     ) -> None:
         settings.check(grid is not None)
-        self.policy, robot = policy, policy.card.robot
+        self.policy, robot = policy, policy.card.wheeled
         chart = None if grid is None else Chart(grid, max(robot.radius, LEAST_RADIUS))
         self.senses, self.where = Senses(policy.card, settings), Whereabouts(robot, settings, chart)
         self.governor = Governor(robot, settings)

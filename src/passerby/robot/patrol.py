@@ -54,7 +54,7 @@ class Patrol:
         if driver.where.chart is None:
             raise InputError("a patrol needs --map")
         self._driver, self._eyes, self._settings = driver, eyes, settings
-        self._roads, camera = driver.where.chart.roads, driver.policy.card.robot.camera
+        self._roads, camera = driver.where.chart.roads, driver.policy.card.wheeled.camera
         self._mount, self._field_of_view = (
             Pose.of(camera.x, camera.y, camera.yaw),
             camera.field_of_view,

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from passerby.core.car import Car
 from passerby.core.errors import InputError
+from passerby.core.imitation_settings import Cone
 from passerby.core.robot import Robot
 
 FORMAT, VERSION = "passerby-policy", 1
@@ -22,7 +24,7 @@ class Card:
 
     method: str
     task: str
-    robot: Robot
+    robot: Robot | Car
     time_step: float
     goal_radius: float
     is_discrete: bool
@@ -32,6 +34,12 @@ class Card:
     realism: str
     terms: dict[str, Any]
     """The fields of `Trial` that it was trained with."""
+
+    @property
+    def wheeled(self) -> Robot:
+        if isinstance(self.robot, Car):
+            raise InputError("this policy steers the car of task driving; give one of a robot")
+        return self.robot
 
     def metadata(self) -> dict[str, str]:
         fields = {"format": FORMAT, "version": VERSION} | asdict(self)
@@ -49,7 +57,8 @@ class PolicyFile:
         import onnxruntime  # slow to import
 
         if not path.is_file():
-            mend = f"make one with `passerby export {path}`" if path.is_dir() else "check the path"
+            mend = f"make one with `passerby export {path} --out policy.onnx`"
+            mend = mend if path.is_dir() else "check the path"
             raise InputError(f"{path} is not an ONNX file; {mend}")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -107,7 +116,8 @@ def _card_of(path: Path, metadata: dict[str, str]) -> Card:
         )
     try:
         fields = {name: json.loads(metadata[name]) for name in Card.__annotations__}
-        fields["robot"] = Robot.from_dict(fields["robot"])
+        body, is_car = fields["robot"], fields["task"] == "driving"
+        fields["robot"] = Car(Cone(**body["cone"])) if is_car else Robot.from_dict(body)
         return Card(**fields)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} has damaged metadata ({error}); export it again") from error

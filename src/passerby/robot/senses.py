@@ -46,7 +46,7 @@ class Feed:
 
     def fault(self, now: float) -> str | None:
         if self.measured == -math.inf:
-            return f"no {self._name} has arrived"
+            return f"no {self._name} has arrived; check its topic and --namespace"
         if not -self._stale_after <= now - self.measured <= self._stale_after:
             return f"the {self._name} is stale"
         return self._flaw
@@ -63,7 +63,7 @@ class Senses:
     """A sensor that does not fit the policy raises InputError."""
 
     def __init__(self, card: Card, settings: DriveSettings) -> None:
-        self._robot, self._task, self._settings = card.robot, card.task, settings
+        self._robot, self._task, self._settings = card.wheeled, card.task, settings
         if settings.no_laser and card.task != "camera":
             raise InputError(f"a policy of task {card.task} needs scans; leave out --no-laser")
         names = ["image"] * (card.task == "camera") + ["scan"] * (not settings.no_laser)

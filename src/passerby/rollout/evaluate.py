@@ -24,10 +24,10 @@ from passerby.tasks.catalog import TASKS
 from passerby.tasks.judge import Outcome
 from passerby.tasks.task import Task
 
-MAX_EPISODES = 1_000_000
+USUAL_EPISODES, MAX_EPISODES = 500, 1_000_000
 EXAMPLES = 6
 
-PolicyMaker = Callable[[Task], Policy]
+PolicyMaker = Callable[[Any], Policy]
 """Baselines that see the true state need the task; other policies ignore it."""
 
 

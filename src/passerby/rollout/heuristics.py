@@ -25,6 +25,19 @@ class Straight:
         return _steer(_goal_bearing(observation) - still_to_turn, robot, self._time_step)
 
 
+class Coast:
+    """Do nothing: a car rolls on, and a robot stands."""
+
+    def __init__(self, command_size: int) -> None:
+        self._size = command_size
+
+    def reset(self, where: np.ndarray) -> None:
+        """It remembers nothing."""
+
+    def act(self, observation: Observation) -> np.ndarray:
+        return np.zeros((len(observation["goal"]), self._size), np.float32)
+
+
 class Explorer:
     """Drive to the goal with noise, and mostly round things: it makes data for world models.
 

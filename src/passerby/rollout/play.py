@@ -1,17 +1,18 @@
 """Playing whole episodes, many at a time. Evaluation, collection and videos all go through here."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from passerby.rollout.policy import Policy
 from passerby.scenes.scene import Place
 from passerby.store.episodes import STEP_FIELDS, Episode
+from passerby.tasks.base import BatchedTask
 from passerby.tasks.judge import Outcome
 from passerby.tasks.task import Task
 
-Snapshot = Callable[[Task], dict[str, np.ndarray]]
+Snapshot = Callable[[Any], dict[str, np.ndarray]]
 """What to keep of each moment, as [N, ...] arrays."""
 
 
@@ -28,40 +29,50 @@ class Played(NamedTuple):
 def play(
     task: Task, policy: Policy, count: int, snapshot: Snapshot, max_steps: int | None = None
 ) -> Iterator[Played]:
-    """Play the task's next `count` episodes, each to its end, and yield them as they finish."""
-    simulator, last = task.simulator, task.next_episode + count
-    playing, tape = np.zeros(task.count, bool), _Tape()
-    while playing.any() or task.next_episode < last:
-        starting = ~playing & (np.cumsum(~playing) <= last - task.next_episode)
+    """`play_out`, with the setting of each of a robot's episodes."""
+    for env, episode in play_out(task, policy, count, snapshot, max_steps):
+        yield Played(
+            number=int(task.episodes["number"][env]),
+            outcome=Outcome(task.scores["outcome"][env]),
+            bumps=int(task.scores["bumps"][env]),
+            order=task.orders[env : env + 1].copy(),
+            place=task.simulator.place(env),
+            outlines=task.simulator.outlines(env),
+            episode=episode,
+        )
+
+
+def play_out(
+    task: BatchedTask, policy: Policy, count: int, snapshot: Snapshot, max_steps: int | None = None
+) -> Iterator[tuple[int, Episode]]:
+    """Play the task's next `count` episodes, or all that are left, each to its end. Each is yielded
+    as it finishes, with its environment, which is then still as it ended."""
+    last, playing, tape = task.next_episode + count, np.zeros(task.count, bool), _Tape()
+    while True:
+        wanted = min(int((~playing).sum()), last - task.next_episode)
+        starting = ~playing & (np.cumsum(~playing) <= task.startable(wanted))
         if starting.any():
             task.reset(starting)
             policy.reset(starting)
             playing |= starting
-        tape.write(playing, simulator.episodes["steps"], snapshot(task))
+        if not playing.any():
+            return
+        tape.write(playing, task.episodes["steps"], snapshot(task))
 
         commands = task.commands(policy.act(task.observation))
         reward, terminated, truncated = task.step(commands, playing)
+        steps = task.episodes["steps"]
         if max_steps is not None:
-            truncated |= playing & ~terminated & (simulator.episodes["steps"] >= max_steps)
+            truncated |= playing & ~terminated & (steps >= max_steps)
         step = (commands, reward.astype(np.float32), terminated, truncated)
-        tape.write(
-            playing, simulator.episodes["steps"] - 1, dict(zip(STEP_FIELDS, step, strict=True))
-        )
+        tape.write(playing, steps - 1, dict(zip(STEP_FIELDS, step, strict=True)))
 
         ended = terminated | truncated
         if ended.any():
-            tape.write(ended, simulator.episodes["steps"], snapshot(task))
+            tape.write(ended, steps, snapshot(task))
             playing &= ~ended
         for env in np.flatnonzero(ended).tolist():
-            yield Played(
-                number=int(simulator.episodes["number"][env]),
-                outcome=Outcome(task.scores["outcome"][env]),
-                bumps=int(task.scores["bumps"][env]),
-                order=task.orders[env : env + 1].copy(),
-                place=simulator.place(env),
-                outlines=simulator.outlines(env),
-                episode=tape.cut(env, simulator.episodes["steps"][env]),
-            )
+            yield env, tape.cut(env, steps[env])
 
 
 class _Tape:

@@ -11,6 +11,7 @@ from passerby.core.errors import InputError, require_whole
 from passerby.core.robot import Robot
 from passerby.core.settings import SceneOptions
 from passerby.formats.robot_file import find_robot
+from passerby.formats.traffic import is_traffic_file
 from passerby.scenes.assemble import assemble
 from passerby.scenes.built_in import covy_rooms, crossings
 from passerby.scenes.imported.files import find_file, plan_from_file, require_use
@@ -83,6 +84,10 @@ def _find(source: Source) -> Source:
         return source
     if isinstance(source, str) and is_built_in(source):
         return source.lower()
+    if str(source).lower() == "town" or is_traffic_file(Path(source)):
+        raise InputError(
+            f"{source} is a scene of task driving; give it to expert, coast, bc, d-bc or ditto"
+        )
     if not Path(source).exists():
         raise InputError(
             f"{source} is neither a file nor a built-in scene ({', '.join(BUILT_IN)}); "

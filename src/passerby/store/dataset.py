@@ -21,7 +21,8 @@ class Dataset:
     def __init__(self, parts: Sequence[tuple[EpisodeStore, int]]) -> None:
         self._stores = [store for store, _ in parts]
         sizes = [store.lengths[:count] + 1 for store, count in parts]
-        self._episode_starts = np.cumsum([0, *np.concatenate(sizes)])
+        self.episode_starts = np.cumsum([0, *np.concatenate(sizes)])
+        """Each episode's first row, and then the number of rows."""
         self._part_starts = np.cumsum([0, *map(np.sum, sizes)])
         self.rows = int(self._part_starts[-1])
         self.fields = {name for store in self._stores for name in store.fields}
@@ -52,8 +53,8 @@ class Dataset:
         repeated and marked invalid.
         """
         middles = random.integers(self.rows, size=count)
-        episodes = np.searchsorted(self._episode_starts, middles, side="right") - 1
-        start, end = self._episode_starts[episodes], self._episode_starts[episodes + 1]
+        episodes = np.searchsorted(self.episode_starts, middles, side="right") - 1
+        start, end = self.episode_starts[episodes], self.episode_starts[episodes + 1]
         rows = np.maximum(np.minimum(middles - length // 2, end - length), start)[:, None]
         rows = rows + np.arange(length)
         return np.minimum(rows, end[:, None] - 1), rows < end[:, None]

@@ -55,6 +55,8 @@ class EpisodeWriter:
 
     def write_shard(self, episodes: Sequence[Episode]) -> None:
         """Readers do not see it before `publish`."""
+        if self._shards and set(self._fields) != set(episodes[0]):
+            raise InputError(f"{self._folder} holds episodes with other fields; choose another")
         self._fields = list(episodes[0])
         for name, first in episodes[0].items():
             padding = [np.zeros_like(first[:1])] if name in STEP_FIELDS else []
@@ -110,7 +112,8 @@ class EpisodeStore:
     def fingerprint(self) -> str:
         """Of its first episode. Stores only grow, so it stays through that, moves and copies."""
         first = self[0]
-        return hashlib.sha256(first["image"].tobytes() + first["action"].tobytes()).hexdigest()[:16]
+        seen = first["image" if "image" in first else "goal"]
+        return hashlib.sha256(seen.tobytes() + first["action"].tobytes()).hexdigest()[:16]
 
     def read(self, name: str, rows: np.ndarray) -> np.ndarray:
         """One field at row numbers of any shape."""

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ class Run:
         self.episodes = folder / "temporary-episodes"
         self.results = folder / "results.json"
         self.report = folder / "report.html"
+        self._scenes = folder / "learned-scenes.json"
 
     @classmethod
     def numbered(cls, parent: Path, name: str) -> "Run":
@@ -60,6 +62,16 @@ class Run:
 
     def write_results(self, results: dict[str, Any]) -> None:
         write_document(self.results, "results", results)
+
+    def learned_scenes(self) -> frozenset[int]:
+        """Fingerprints of the traffic logs that it has learned from."""
+        listed = read_document(self._scenes, "scenes")["scenes"] if self._scenes.exists() else []
+        return frozenset(listed)
+
+    def add_learned_scenes(self, scenes: Iterable[int]) -> None:
+        write_document(
+            self._scenes, "scenes", {"scenes": sorted({*self.learned_scenes(), *scenes})}
+        )
 
     def rewind_metrics(self, size: int) -> None:
         """Drop what was logged after the log had `size` bytes."""

@@ -8,8 +8,8 @@ from passerby.core.errors import InputError
 from passerby.core.files import write_text
 from passerby.store.migrations import migrated
 
-VERSIONS = {"episodes": 3, "run": 5, "metrics": 1, "checkpoint": 2, "results": 1, "study": 1}
-VERSIONS["people"] = 1
+VERSIONS = {"episodes": 3, "run": 6, "metrics": 1, "checkpoint": 2, "results": 1, "study": 1}
+VERSIONS |= {"people": 1, "scenes": 1}
 
 
 def header(kind: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from passerby.core.car import ACCELERATIONS, STEERINGS
 from passerby.studies.colours import ROBOT
 
 Metrics = list[dict[str, Any]]
@@ -25,6 +26,10 @@ _LOSSES = {
 _CURVES = _RATES | {"level": "Curriculum level", "entropy": "Policy entropy, nats"} | _LOSSES
 _CURVES |= {"beep_rate": "Share of steps with a beep", "return": "Reward of an episode"}
 _CURVES |= {"distance": "Loss: distance", "heading": "Loss: heading"}
+_CURVES |= {
+    "cloning": "Surprise at the teacher's action, nats",
+    "likeness": "DITTO's reward in dreams",
+}
 _POINTS = 60
 
 
@@ -148,6 +153,20 @@ def plot_positions(true: np.ndarray, found: Mapping[str, np.ndarray]) -> bytes:
         axes.plot(true.real.ravel(), true.imag.ravel(), "o", color="red", fillstyle="none")
         axes.set(ylabel="metres left", xlim=(0, 25), ylim=(-1.3, 1.3))
     curve.legend(frameon=False, fontsize=9)
+    return _png(figure)
+
+
+def plot_actions(counts: np.ndarray) -> bytes:
+    """How often each of a car's actions was taken, [accelerations, steerings]."""
+    titles = "Acceleration, m/s^2", "Steering, radians to the left", "Both, on a log scale"
+    figure, (*bars, both) = _figure(titles, "", 3, 3)
+    for axes, levels, own in zip(
+        bars, (ACCELERATIONS, STEERINGS), (counts.sum(1), counts.sum(0)), strict=True
+    ):
+        axes.bar(levels, own / counts.sum(), 0.8 * (levels[1] - levels[0]), color=ROBOT)
+    bars[0].set_ylabel("share of steps")
+    both.pcolormesh(STEERINGS, ACCELERATIONS, np.log1p(counts), cmap="Blues")
+    both.set(xlabel="steering", ylabel="acceleration")
     return _png(figure)
 
 

@@ -86,7 +86,9 @@ def _guesses(
 
 def _wrong(actions: Tensor, limits: Tensor) -> Tensor:
     """Commands that a model has met, but not these: it turns where the robot drove, and drives
-    where the robot turned."""
+    where the robot turned. A car brakes where it sped up, and steers further left."""
+    if actions.shape[-1] == 2:
+        return torch.stack([-actions[..., 0], actions[..., 1] + 0.1], -1)
     forward, sideways, turn = (actions / limits).unbind(-1)
     return torch.stack([turn.abs(), -sideways, forward.clamp(-1, 1)], -1) * limits
 

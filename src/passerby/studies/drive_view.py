@@ -29,7 +29,7 @@ def drive_frame(
 
 def _from_above(driver: Driver, span: float) -> np.ndarray:
     picture, scale = Image.new("RGB", (2 * SIDE, 2 * SIDE), FLOOR), 2 * SIDE / span
-    draw, robot, where = ImageDraw.Draw(picture, "RGBA"), driver.policy.card.robot, driver.where
+    draw, robot, where = ImageDraw.Draw(picture, "RGBA"), driver.policy.card.wheeled, driver.where
 
     def pixels(points: np.ndarray | complex) -> list[float]:
         return (to_xy((np.asarray(points) * 1j * scale).conj()) + SIDE).ravel().tolist()

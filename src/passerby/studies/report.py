@@ -7,9 +7,12 @@ import numpy as np
 import torch
 
 from passerby.core.settings import RunConfig
+from passerby.methods.ditto import Rewards
 from passerby.models.agents import Agent
+from passerby.models.latent import LatentAgent
 from passerby.models.probe import Probe
 from passerby.models.world_model import WorldModel
+from passerby.rollout.driving import Driven, DrivingTrial
 from passerby.rollout.evaluate import EXAMPLES, Evaluation, Trial
 from passerby.rollout.learned import policy_of
 from passerby.rollout.play import Played
@@ -20,7 +23,9 @@ from passerby.store.run import Run
 from passerby.studies import video
 from passerby.studies.curves import plot_curves, plot_dream_errors
 from passerby.studies.dream_error import CONTEXT, headline
+from passerby.studies.dream_video import dream_frames, policy_dream_frames
 from passerby.studies.pages import picture_url, png_url, video_url, write_page
+from passerby.studies.road_view import view_of
 from passerby.studies.top_view import TopView
 
 Judged = tuple[dict[str, Any] | None, list[Episode]]
@@ -39,18 +44,23 @@ _LABEL_COLOURS = {
 
 
 def write_policy_report(
-    run: Run, config: RunConfig, agent: Agent, trial: Trial, evaluations: dict[str, Evaluation]
+    run: Run,
+    config: RunConfig,
+    agent: Agent,
+    trial: Trial,
+    evaluations: dict[str, Evaluation],
+    rewards: Rewards | None = None,
 ) -> None:
     """`evaluations` are by the name of the policy, and start with the agent's own."""
     own = next(iter(evaluations.values()))
     count = min(_VIDEOS if config.task == "camera" else EXAMPLES, len(own.outcomes))
     filmed = list(video.record(lambda _: policy_of(agent), trial, count))
     dream = None
-    if isinstance(model := getattr(agent, "world_model", None), WorldModel):
+    if isinstance(model := getattr(agent, "world_model", None), WorldModel) and config.sees_images:
         longest = max(
             (played.episode for played in filmed), key=lambda episode: len(episode["action"])
         )
-        dream = video_url(video.dream_frames(model, longest))
+        dream = video_url(dream_frames(model, longest))
     _write(
         run,
         config,
@@ -67,6 +77,42 @@ def write_policy_report(
         ],
         social=SOCIAL_METRICS,
         dream=dream,
+        rewards=rewards,
+    )
+
+
+def write_driving_report(
+    run: Run,
+    config: RunConfig,
+    agent: Agent,
+    trial: DrivingTrial,
+    summaries: dict[str, dict[str, Any]],
+    taught: list[Episode],
+    rewards: Rewards | None = None,
+) -> None:
+    """`summaries` start with the agent's own. Its dreams start from the `taught` episodes."""
+    own = next(iter(summaries.values()))
+    filmed = list(
+        video.record_drives(lambda _: policy_of(agent), trial, min(EXAMPLES, own["episodes"]))
+    )
+    ends = (view_of(each, 400).driving(each, len(each.episode["action"]), 0) for each in filmed)
+    dreams = []
+    if isinstance(agent, LatentAgent) and config.sees_images:
+        dreams = [video_url(policy_dream_frames(agent, episode)) for episode in taught]
+    _write(
+        run,
+        config,
+        "driving.html",
+        f"{config.method} in {config.scene}",
+        own=own,
+        summaries=summaries,
+        videos=[
+            (_caption(each), video_url(video.drive_frames(trial, each)))
+            for each in filmed[:_VIDEOS]
+        ],
+        trajectories=list(zip(map(_caption, filmed), map(picture_url, ends), strict=True)),
+        dreams=dreams,
+        rewards=rewards,
     )
 
 
@@ -79,7 +125,7 @@ def write_model_report(
     parts = []
     for name, (errors, episodes) in zip(names, judged, strict=True):
         longest = sorted(episodes, key=lambda episode: -len(episode["action"]))[:_VIDEOS]
-        dreams = [video_url(video.dream_frames(model, episode)) for episode in longest]
+        dreams = [video_url(dream_frames(model, episode)) for episode in longest]
         plot = errors and png_url(plot_dream_errors({architecture: errors}))
         parts.append((name, errors and headline(errors), plot, dreams))
     title = f"World model ({architecture}) of {' and '.join(names)}"
@@ -119,7 +165,7 @@ def _hurry(played: Played) -> int:
     return len(played.episode["action"]) // _MOST_FRAMES + 1
 
 
-def _caption(played: Played) -> str:
+def _caption(played: Played | Driven) -> str:
     return f"Episode {played.number}: {video.ENDINGS[played.outcome]}"
 
 

@@ -1,34 +1,36 @@
-"""Videos of episodes and of dreams."""
+"""Videos of episodes."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from passerby.core.errors import require_whole
 from passerby.core.files import require_new_file
 from passerby.core.progress import progress_bar
-from passerby.models.world_model import WorldModel
+from passerby.rollout.driving import Driven, DrivingTrial, drive
 from passerby.rollout.evaluate import PolicyMaker, Trial, tracks
 from passerby.rollout.play import Played, play
 from passerby.rollout.policy import Attentive
-from passerby.store.episodes import Episode
-from passerby.studies.dream_error import CONTEXT
+from passerby.rollout.trials import AnyTrial
 from passerby.studies.encoding import FRAMES_PER_SECOND, SIDE, panel, write_video
+from passerby.studies.road_view import RoadView, view_of
 from passerby.studies.top_view import TopView
 from passerby.tasks.catalog import TASKS
+from passerby.tasks.driving import DrivingTask
 from passerby.tasks.judge import Outcome
 from passerby.tasks.task import Task
 
 MOST_FILMED = {".mp4": 1000, ".gif": 20}  # episodes; a GIF is held in memory until it is whole
-_MOST_DREAMED = 80  # frames
 
 ENDINGS = {
     Outcome.SUCCESS: "reached the goal",
     Outcome.HIT_PERSON: "hit a person",
     Outcome.HIT_OBSTACLE: "hit an obstacle",
     Outcome.TIMEOUT: "ran out of time",
+    Outcome.HIT_VEHICLE: "hit a vehicle",
+    Outcome.OFF_ROAD: "left the road",
 }
 
 
@@ -45,18 +47,36 @@ def record(make_policy: PolicyMaker, trial: Trial, episodes: int) -> Iterator[Pl
     return play(task, trial.stacked(policy, task), episodes, snapshot)
 
 
-def film(make_policy: PolicyMaker, trial: Trial, episodes: int, path: Path) -> list[str]:
+def record_drives(make_policy: PolicyMaker, trial: DrivingTrial, episodes: int) -> Iterator[Driven]:
+    """The same of a car."""
+
+    def snapshot(task: DrivingTask) -> dict[str, np.ndarray]:
+        pose = {name: task.episodes[name] for name in ("position", "yaw")}
+        return task.observation | pose | {"mishap": task.scores["mishap"]}
+
+    return drive(make_policy, trial.task(1), episodes, snapshot)
+
+
+def film(make_policy: PolicyMaker, trial: AnyTrial, episodes: int, path: Path) -> list[str]:
     """Write a trial's first episodes to a new video file, and return how each ended."""
     require_new_file("--out", path, tuple(MOST_FILMED))
     require_whole("--episodes", episodes, 1, MOST_FILMED[path.suffix.lower()])
-    recorded, endings = record(make_policy, trial, episodes), []
+    recorded: Iterator[tuple[Outcome, Iterator[np.ndarray]]]
+    if isinstance(trial, DrivingTrial):
+        drives = record_drives(make_policy, trial, episodes)
+        recorded = ((each.outcome, drive_frames(trial, each)) for each in drives)
+    else:
+        recorded = (
+            (p.outcome, episode_frames(trial, p)) for p in record(make_policy, trial, episodes)
+        )
+    recorded, endings = chain([next(recorded)], recorded), []  # any refusal comes before ffmpeg
 
     def frames() -> Iterator[np.ndarray]:
         with progress_bar("watch") as show:
-            for played in recorded:
-                yield from episode_frames(trial, played)
-                endings.append(played.outcome.name.lower())
-                show(len(endings) / episodes, ENDINGS[played.outcome])
+            for outcome, own in recorded:
+                yield from own
+                endings.append(outcome.name.lower())
+                show(len(endings) / episodes, ENDINGS[outcome])
 
     write_video(path, frames())
     return endings
@@ -83,16 +103,17 @@ def episode_frames(trial: Trial, played: Played, every: int = 1) -> Iterator[np.
         yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)
 
 
-@torch.no_grad()
-def dream_frames(model: WorldModel, episode: Episode, context: int = CONTEXT) -> list[np.ndarray]:
-    """The truth beside what the model imagines from the first frames and the true actions."""
-    actions = torch.from_numpy(episode["action"][None, : context + _MOST_DREAMED - 1])
-    images, goal, velocity = (
-        torch.from_numpy(episode[name][None, :context]) for name in ("image", "goal", "velocity")
-    )
-    imagined = model.decode(model.code_of(model.dream(images, goal, velocity, actions))[0])
-    frames = []
-    for step, picture in enumerate((imagined.clamp(0, 1) * 255).byte().numpy()):
-        caption = "watching" if step < context else f"dreaming, {step - context + 1} steps on"
-        frames.append(np.hstack([panel(episode["image"][step], "truth"), panel(picture, caption)]))
-    return frames
+def drive_frames(trial: DrivingTrial, driven: Driven) -> Iterator[np.ndarray]:
+    """The cone's image, or without one a close-up, beside a top view."""
+    top, episode = view_of(driven, SIDE), driven.episode
+    for step, mishap in enumerate(episode["mishap"].tolist()):
+        is_last = step == len(episode["action"])
+        ending = f": {ENDINGS[driven.outcome]}" if is_last or mishap else ""
+        if "image" in episode:
+            view = episode["image"][step]
+        else:
+            close = RoadView(driven.drive.log, episode["position"][step, None], SIDE)
+            view = close.driving(driven, step, trial.cone.range)
+        caption = f"episode {driven.number}, {step * DrivingTask.time_step:.1f} s{ending}"
+        frame = np.hstack([panel(view, caption), top.driving(driven, step, trial.cone.range)])
+        yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)

@@ -1,6 +1,6 @@
 """The tasks behind Gymnasium's single and vector interfaces."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from passerby.scenes.model import Label
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.shading import FAR
 from passerby.sim.step import RESET, STEP
+from passerby.tasks.base import BatchedTask, Feedback
 from passerby.tasks.camera import CameraTask
 from passerby.tasks.catalog import scene_for_task
 from passerby.tasks.crowd import CrowdTask
@@ -32,47 +33,23 @@ _FARTHEST = 1000.0  # metres
 class TaskVectorEnv(VectorEnv):
     """Many environments stepped by one kernel. One that has ended resets on the next step."""
 
-    task_type: type[Task]
-    usually_continuous: bool
+    task: Any
 
     def __init__(
         self,
-        num_envs: int = 1,
-        scene: Scene | Source | Sequence[Source] | None = None,
-        robot: str | Path | Robot | None = None,
-        realism: str = "",
-        up: str | None = None,
-        scale: float | None = None,
-        fps: float | None = None,
-        continuous: bool | None = None,
-        render_mode: str | None = None,
-        max_episode_steps: int | None = None,
-        **task_options: Any,
+        task: BatchedTask,
+        actions: spaces.Space,
+        observations: spaces.Dict,
+        render_mode: str | None,
+        is_seeded: bool,
     ) -> None:
-        """`task_options` are the task's, such as level, people, split, resolution and laser."""
         if render_mode is not None:
             require_choice("render_mode", render_mode, self.metadata["render_modes"])
-        if not isinstance(scene, Scene):
-            options = SceneOptions(realism=realism, up=up, scale=scale, fps=fps)
-            split = task_options.get("split", "train")
-            scene = scene_for_task(self.task_type.name, scene, robot, options, split)
-        elif (robot, realism, up, scale, fps) != (None, "", None, None, None):
-            raise InputError(
-                "a Scene that is already built takes no robot, realism, up, scale or fps"
-            )
-        self.task = self.task_type(scene, num_envs, reuse_arrays=False, **task_options)
-        if max_episode_steps is not None:  # Gymnasium leaves this to a native vector environment
-            require_whole("max_episode_steps", max_episode_steps, 1, 10**9)
-            self.task.scoring["path_allowance"] = 0
-            self.task.scoring["time_limit"] = max_episode_steps
-        self.num_envs, self.render_mode = num_envs, render_mode
-        continuous = self.usually_continuous if continuous is None else continuous
-        self.single_action_space = _action_space(self.task, continuous)
-        self.single_observation_space = _observation_space(self.task)
-        self.action_space = batch_space(self.single_action_space, num_envs)
-        self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self._ended = np.zeros(num_envs, bool)
-        self._seeded = "seed" in task_options
+        self.task, self.num_envs, self.render_mode = task, task.count, render_mode
+        self.single_action_space, self.single_observation_space = actions, observations
+        self.action_space = batch_space(actions, task.count)
+        self.observation_space = batch_space(observations, task.count)
+        self._ended, self._seeded = np.zeros(task.count, bool), is_seeded
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -102,7 +79,7 @@ class TaskVectorEnv(VectorEnv):
                 f"{np.shape(actions)}. The keyword `continuous` chooses between the two kinds"
             )
         orders = np.where(self._ended, RESET, STEP)
-        feedback = self.task.carry_out(orders, self.task.commands(actions))
+        feedback: Feedback = self.task.carry_out(orders, self.task.commands(actions))
         self._ended = feedback.ended
         return self.task.observation, *feedback, self._info()
 
@@ -111,35 +88,76 @@ class TaskVectorEnv(VectorEnv):
 
     def _info(self) -> dict[str, Any]:
         outcome = self.task.scores["outcome"]
-        info = {
-            "is_success": SUCCEEDED[outcome],
-            "collision": COLLIDED[outcome],
-            "bumps": self.task.scores["bumps"].copy(),
-            "level": self.task.simulator.episodes["level"].copy(),
-        }
+        info = {"is_success": SUCCEEDED[outcome], "collision": COLLIDED[outcome]} | self._own_info()
         everywhere = np.ones(self.num_envs, bool)
         return info | {f"_{name}": everywhere.copy() for name in info}
 
+    def _own_info(self) -> dict[str, np.ndarray]:
+        return {}
 
-class CameraVectorEnv(TaskVectorEnv):
+
+class RobotVectorEnv(TaskVectorEnv):
+    task_type: type[Task]
+    usually_continuous: bool
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        scene: Scene | Source | Sequence[Source] | None = None,
+        robot: str | Path | Robot | None = None,
+        realism: str = "",
+        up: str | None = None,
+        scale: float | None = None,
+        fps: float | None = None,
+        continuous: bool | None = None,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **task_options: Any,
+    ) -> None:
+        """`task_options` are the task's, such as level, people, split, resolution and laser."""
+        if not isinstance(scene, Scene):
+            options = SceneOptions(realism=realism, up=up, scale=scale, fps=fps)
+            split = task_options.get("split", "train")
+            scene = scene_for_task(self.task_type.name, scene, robot, options, split)
+        elif (robot, realism, up, scale, fps) != (None, "", None, None, None):
+            raise InputError(
+                "a Scene that is already built takes no robot, realism, up, scale or fps"
+            )
+        task = self.task_type(scene, num_envs, reuse_arrays=False, **task_options)
+        if max_episode_steps is not None:  # Gymnasium leaves this to a native vector environment
+            require_whole("max_episode_steps", max_episode_steps, 1, 10**9)
+            task.scoring["path_allowance"] = 0
+            task.scoring["time_limit"] = max_episode_steps
+        continuous = self.usually_continuous if continuous is None else continuous
+        own = _action_space(task, continuous), _observation_space(task)
+        super().__init__(task, *own, render_mode, "seed" in task_options)
+
+    def _own_info(self) -> dict[str, np.ndarray]:
+        return {
+            "bumps": self.task.scores["bumps"].copy(),
+            "level": self.task.episodes["level"].copy(),
+        }
+
+
+class CameraVectorEnv(RobotVectorEnv):
     task: CameraTask
     task_type, usually_continuous = CameraTask, False
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
 
-class CrowdVectorEnv(TaskVectorEnv):
+class CrowdVectorEnv(RobotVectorEnv):
     task_type, usually_continuous = CrowdTask, True
     metadata = CameraVectorEnv.metadata | {"render_modes": []}
 
 
-class LidarVectorEnv(TaskVectorEnv):
+class LidarVectorEnv(RobotVectorEnv):
     task_type, usually_continuous, metadata = LidarTask, True, CrowdVectorEnv.metadata
 
 
 class TaskEnv(gymnasium.Env):
     """One environment. It takes the vector environment's keywords."""
 
-    batch_type: type[TaskVectorEnv]
+    batch_type: Callable[..., TaskVectorEnv]
 
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         self._batch = self.batch_type(1, render_mode=render_mode, **options)

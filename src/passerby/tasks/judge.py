@@ -19,12 +19,14 @@ class Outcome(IntEnum):
     HIT_PERSON = 2
     HIT_OBSTACLE = 3
     TIMEOUT = 4
+    HIT_VEHICLE = 5
+    OFF_ROAD = 6
 
 
 # Masks to index with an array of outcomes.
 SUCCEEDED = np.isin(list(Outcome), [Outcome.SUCCESS])
-COLLIDED = np.isin(list(Outcome), [Outcome.HIT_PERSON, Outcome.HIT_OBSTACLE])
 TIMED_OUT = np.isin(list(Outcome), [Outcome.TIMEOUT])
+COLLIDED = ~np.isin(list(Outcome), [Outcome.RUNNING, Outcome.SUCCESS, Outcome.TIMEOUT])
 TERMINAL = SUCCEEDED | COLLIDED
 
 

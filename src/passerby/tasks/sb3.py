@@ -1,5 +1,6 @@
 """The tasks as Stable-Baselines3 `VecEnv`s. They need the extra `sb3`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 
 from passerby.core.errors import InputError
+from passerby.tasks.driving_gym import DrivingVectorEnv
 from passerby.tasks.gym import CameraVectorEnv, CrowdVectorEnv, LidarVectorEnv, TaskVectorEnv
 from passerby.tasks.task import Observation
 
@@ -15,7 +17,7 @@ class TaskVecEnv(VecEnv):
     """It takes the keywords of the Gymnasium environment. An episode that ends is reset in the same
     step, with its last observation in the info, as that library expects."""
 
-    batch_type: type[TaskVectorEnv]
+    batch_type: Callable[..., TaskVectorEnv]
 
     def __init__(self, num_envs: int, **options: Any) -> None:
         if options.get("device", "cpu") != "cpu":
@@ -39,7 +41,7 @@ class TaskVecEnv(VecEnv):
 
     def step_wait(self) -> tuple[Observation, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         observation, reward, terminated, truncated, info = self._batch.step(self._actions)
-        ended, steps = terminated | truncated, self.task.simulator.episodes["steps"]
+        ended, steps = terminated | truncated, self.task.episodes["steps"]
         self._returns += reward
         self.last_scores[:] = self.task.scores
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
@@ -93,3 +95,7 @@ class CrowdVecEnv(TaskVecEnv):
 
 class LidarVecEnv(TaskVecEnv):
     batch_type = LidarVectorEnv
+
+
+class DrivingVecEnv(TaskVecEnv):
+    batch_type = DrivingVectorEnv

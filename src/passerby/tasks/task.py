@@ -1,50 +1,30 @@
-"""What every task shares: a batch of numbered episodes, their actions and their state."""
+"""What the tasks of a robot among people share: their episodes, actions and state."""
 
 import math
-from abc import ABC, abstractmethod
-from typing import NamedTuple
+from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from passerby.core.crowd_settings import HALF_CIRCLE
-from passerby.core.errors import InputError, require_between, require_choice, require_whole
+from passerby.core.errors import InputError, require_between
 from passerby.core.odometry import faults_of
-from passerby.core.seeding import SPLITS, derive_seed, hashed_uniform
-from passerby.core.settings import MAX_SEED
+from passerby.core.seeding import hashed_uniform
 from passerby.scenes.scene import Levels, Scene
 from passerby.sim.sensors.laser import Laser
 from passerby.sim.simulator import Simulator
 from passerby.sim.state import Manner, World
-from passerby.sim.step import ORDER, RESET, STEP, WAIT, Readings
-from passerby.tasks.judge import SCORE, TERMINAL, TIMED_OUT, Limits
-
-Observation = dict[str, np.ndarray]
-
-
-class Feedback(NamedTuple):
-    """[N] each, about the last step."""
-
-    reward: np.ndarray
-    terminated: np.ndarray
-    truncated: np.ndarray
-
-    @property
-    def ended(self) -> np.ndarray:
-        return self.terminated | self.truncated
+from passerby.sim.step import ORDER, RESET, WAIT, Readings
+from passerby.tasks.base import BatchedTask, Observation
+from passerby.tasks.judge import SCORE, Limits
 
 
-class Task(ABC):
-    """A batch of episodes. Nothing resets by itself, so a final observation is never lost.
-
-    `observation` holds `goal` [N, 2] (metres forward and left), `velocity` [N, 3] (forward,
+class Task(BatchedTask):
+    """`observation` holds `goal` [N, 2] (metres forward and left), `velocity` [N, 3] (forward,
     sideways, turn), the task's own sensors, with `laser` a `scan` [N, beams], and with `odometry`
-    the rest of the `Readings`. `reset` and `step` overwrite its arrays in place, or without
-    `reuse_arrays` make new ones. They are on the `device`; all else is on the host.
+    the rest of the `Readings`. Its arrays are on the `device`; all else is on the host.
     """
 
-    name: str
-    time_step: float
     usual_levels: Levels
     sees_bodies, needs_laser = True, False
     scoring: np.ndarray
@@ -71,10 +51,10 @@ class Task(ABC):
     ) -> None:
         """Without `curriculum`, episodes take the levels of a range in turn. `beep_angle` is in
         degrees. `odometry` names its faults, and `route` is the metres to each goal."""
-        require_choice("split", split, SPLITS)
+        super().__init__(count, split, reuse_arrays)
         require_between("the beep's angle", beep_angle, 0, 360)
         self.scene = scene = self._adapted(scene.for_split(split))
-        self.robot, self.count, self.split, self.beep = scene.robot, count, split, beep
+        self.robot, self.beep = scene.robot, beep
         self.level_ranges = scene.level_ranges(self.usual_levels if level is None else level)
         faults = None if odometry is None else faults_of(odometry)
         meeting = not invisible, math.radians(beep_angle), self.sees_bodies or laser
@@ -89,7 +69,6 @@ class Task(ABC):
         self._curriculum = curriculum
         self.scores = np.zeros(count, SCORE)
         self.orders = np.zeros(count, ORDER)
-        self.reuse_arrays = reuse_arrays
         self.restart(seed)
 
     def _adapted(self, scene: Scene) -> Scene:
@@ -111,6 +90,10 @@ class Task(ABC):
         """Update `scores` once the simulator has carried out `orders`."""
 
     @property
+    def episodes(self) -> np.ndarray:
+        return self.simulator.episodes
+
+    @property
     def observation(self) -> Observation:
         readings = self.simulator.readings._asdict()
         scan = {"scan": self.laser.scan} if self.laser and self._shows_scan else {}
@@ -118,26 +101,12 @@ class Task(ABC):
 
     @property
     def host_observation(self) -> Observation:
-        """The same as NumPy arrays, which on a GPU are copies."""
         return {name: self.simulator.device.get(each) for name, each in self.observation.items()}
 
     def restart(self, seed: int) -> None:
-        """Go back to the lowest level, and to episode 0 of `seed`, at the next reset."""
-        require_whole("seed", seed, 0, MAX_SEED)
-        self.key = derive_seed(self.split, int(seed))
-        self.next_episode = 0
+        """And to the lowest level."""
+        super().restart(seed)
         self.scores["next_level"] = self.limits.lowest_level
-
-    def reset(self, where: np.ndarray | None = None) -> Observation:
-        """Start the next episodes, in every environment or where the mask is true."""
-        orders = np.where(np.ones(self.count, bool) if where is None else where, RESET, WAIT)
-        self.carry_out(orders, np.zeros((self.count, 3), np.float32))
-        return self.observation
-
-    def step(self, actions: ArrayLike, where: np.ndarray | None = None) -> Feedback:
-        """Act in every environment, or where the mask is true. See `commands` for the actions."""
-        orders = np.where(np.ones(self.count, bool) if where is None else where, STEP, WAIT)
-        return self.carry_out(orders, self.commands(actions))
 
     def commands(self, actions: ArrayLike) -> np.ndarray:
         """[N, 3] float32 (forward, sideways, turn), from [N] of LEFT, FORWARD and RIGHT, or from
@@ -175,21 +144,12 @@ class Task(ABC):
         commands[:, 3:] = commands[:, 3:] > 0.5
         return commands
 
-    def carry_out(self, orders: np.ndarray, commands: np.ndarray) -> Feedback:
-        """Let each environment WAIT, STEP or RESET, given checked `commands`."""
-        if orders.shape != (self.count,):
-            raise InputError(f"expected a mask of {self.count} environments, not {orders.shape}")
-        stepping, (starting,) = orders == STEP, (orders == RESET).nonzero()
-        if not self.scores["time_limit"][stepping].all():
-            raise InputError("an environment must be reset before its first step")
-        if len(starting):
+    def _obey(self, orders: np.ndarray, commands: np.ndarray) -> None:
+        if len(starting := (orders == RESET).nonzero()[0]):
             self._number_episodes(starting)
-
         self.orders["kind"], self.orders["command"] = orders, commands[:, :3]
         self.orders["beep"] = commands[:, 3:].any(axis=1)
         self._advance((orders != WAIT).nonzero()[0])
-        outcome = self.scores["outcome"] * stepping
-        return Feedback(self.scores["reward"] * stepping, TERMINAL[outcome], TIMED_OUT[outcome])
 
     def state(self) -> dict[str, np.ndarray]:
         """Everything that decides the future, as plain arrays by name."""
@@ -238,7 +198,7 @@ class Task(ABC):
         """Writable views of every field of the state, with points as (x, y)."""
         fields = {}
         for table, rows in (world._asdict() | {"scores": self.scores}).items():
-            for name in rows.dtype.names:
+            for name in rows.dtype.names or ():
                 column = rows[name]
                 is_point = column.dtype == complex
                 fields[f"{table}.{name}"] = column[..., None].view(float) if is_point else column

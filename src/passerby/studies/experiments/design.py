@@ -36,6 +36,14 @@ class Entry:
     """By column. By default a policy is tested in its own scene, which names the column."""
     stacks: Mapping[str, str] = field(default_factory=dict)
     """Further rows, in which the same policy is tested under a navigation stack."""
+    taught: int = 0
+    """Demonstrations to learn from. They are collected outside the budget, once for all the runs
+    that have the same first column."""
+
+    @property
+    def where(self) -> str:
+        """What tells its runs from others of its row."""
+        return next(iter(self.columns)) if self.taught else self.scene
 
     @property
     def columns(self) -> Mapping[str, Test]:

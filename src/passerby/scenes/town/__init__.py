@@ -1,0 +1,1 @@
+"""Generated road networks: streets, the lanes that traffic follows, and what is painted."""
