@@ -196,7 +196,7 @@ def moving_near(log, ego):
 
 
 def must_brake(log, ego):
-    """Whether it would hit someone, if from some moment it went on along its way without slowing."""
+    """Whether it would hit someone, if it went along its way without ever slowing."""
     own, size = log.poses[10:, ego], log.users[ego]
     along = np.append(0, abs(np.diff(own["position"])).cumsum())
     speeds = np.maximum.accumulate(abs(own["velocity"]))

@@ -40,8 +40,8 @@ class ImitationSettings:
     those."""
     width: int = 128
     """Units in each layer of the actor and the critic."""
-    learning_rate: float = 3e-3
-    """Of those, at the start; it falls to 0."""
+    learning_rate: float = 6e-3
+    """Of those in ditto, at the start; it falls to 0. Cloning takes half."""
     starts: int = 256
     """Dreams in each of ditto's updates."""
     horizon: int = 15
@@ -50,8 +50,8 @@ class ImitationSettings:
     """Per step."""
     trace_decay: float = 0.95
     """Lambda of the returns."""
-    entropy: float = 0.003
-    """Weight of the entropy bonus."""
+    entropy: float = 0.002
+    """Weight of the entropy bonus at the start; it falls to 0."""
     own_share: float = 0.9
     """How much of the state that ditto's reward compares is the agent's own pose and velocity.
     The rest is h; 0 is the published reward."""

@@ -118,6 +118,7 @@ class Ditto:
 
     def advance(self, iteration: int, done: float) -> Advance:
         settings, random = self._settings, np.random.default_rng(torch.initial_seed())
+        self._learner.entropy = settings.entropy * (1 - done)
         for _ in range(_UPDATES):
             rows = self._shown.sample(random, settings.starts)
             dream = Shadowing(self._agent, self._shown, rows, settings.horizon, settings.own_share)

@@ -55,7 +55,7 @@ class ImaginationLearner:
         hints: int = 0,
     ) -> None:
         """The first so many `hints` among the features are for the critic alone."""
-        self._networks, self._horizon, self._entropy = networks, horizon, entropy
+        self._networks, self._horizon, self.entropy = networks, horizon, entropy
         self._discount, self._trace_decay, self._hints = discount, trace_decay, hints
         learned = [*networks.actor.parameters(), *networks.critic.parameters()]
         self._optimiser = Muon(learned, max_norm=1.0, plain=networks.critic.output.parameters())
@@ -70,7 +70,7 @@ class ImaginationLearner:
         policy = self._networks.actor(steps.features[:-1, :, self._hints :])
         advantage = (returns - value) / self._return_scale(returns)
         entropy = policy.entropy()
-        gain = policy.log_prob(actions) * advantage + self._entropy * entropy
+        gain = policy.log_prob(actions) * advantage + self.entropy * entropy
         loss = critic_loss - (steps.weight * gain).mean()
         if real is not None:
             loss = loss + _REPLAY_WEIGHT * self._critic_loss(real)[0]

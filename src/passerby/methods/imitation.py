@@ -23,7 +23,7 @@ from passerby.store.dataset import Dataset
 from passerby.store.run import Run
 
 _ENVS = 48
-_ENDS_AT = {"collect": 0.2, "vision": 0.4, "dynamics": 0.62}  # shares of a time budget
+_ENDS_AT = {"collect": 0.2, "vision": 0.35, "dynamics": 0.6}  # shares of a time budget
 _FRAMES_PER_MINUTE = 40_000  # of a time budget: fewer than its first phase can collect
 _UPDATES_PER_STEP = 0.02  # of a step budget, in each phase
 

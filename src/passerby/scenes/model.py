@@ -44,7 +44,8 @@ class Tint(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    label: Label
+    label: int
+    """A `Label`, or in a town its own class."""
     texture: np.ndarray | None = None
     """[S, S, 3] RGB, uint8 or floats in 0-1, with row 0 at v = 0 and S a power of two."""
     tint: Tint = Tint.NONE

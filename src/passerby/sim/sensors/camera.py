@@ -37,9 +37,9 @@ class Camera:
                 f"{MAX_PIXELS:,} pixels; use fewer environments or a lower resolution"
             )
         self._simulator, device = simulator, simulator.device
-        self._blank = device.put(_frames(nothing, nothing, nothing))
+        self._blank = device.put(new_frames(nothing, nothing, nothing))
         self.frames = device.put(
-            _frames(shape, shape if depth else nothing, shape if labels else nothing)
+            new_frames(shape, shape if depth else nothing, shape if labels else nothing)
         )
         self._samples = 2 if "antialiasing" in simulator.scene.effects else 1
         self._strips = sides[1] if device.splits_frames else 1
@@ -63,7 +63,7 @@ class Camera:
 
     def _kit(self, sides: tuple[int, ...], samples: int, tolerance: float) -> tuple[Lens, Easel]:
         scene, device = self._simulator.scene, self._simulator.device
-        lens = _lens(scene.robot.camera, sides, samples, tolerance)
+        lens = lens_of(scene.robot.camera, sides, samples, tolerance)
         # With a thread per column, projecting a corner again is cheaper than keeping it.
         vertices = 4 if device.splits_frames else int(scene.assets.meshes["vertex_count"].max())
         sizes = lens.rows, lens.columns // self._strips, vertices, most_meshes(self._simulator)
@@ -73,7 +73,7 @@ class Camera:
         return device.put(lens), easel
 
 
-def _frames(image: tuple[int, ...], depth: tuple[int, ...], labels: tuple[int, ...]) -> Frames:
+def new_frames(image: tuple[int, ...], depth: tuple[int, ...], labels: tuple[int, ...]) -> Frames:
     return Frames(
         np.zeros((*image, 3), np.uint8), np.zeros(depth, np.float32), np.zeros(labels, np.uint8)
     )
@@ -88,7 +88,7 @@ def _sides(resolution: int | tuple[int, int]) -> tuple[int, ...]:
     return sides
 
 
-def _lens(spec: CameraSpec, sides: tuple[int, ...], samples: int, tolerance: float) -> Lens:
+def lens_of(spec: CameraSpec, sides: tuple[int, ...], samples: int, tolerance: float) -> Lens:
     focal = sides[1] / 2 / math.tan(spec.field_of_view / 2)
     return Lens(
         offset=complex(spec.x, spec.y),

@@ -75,14 +75,21 @@ def populate(town: Town, random: np.random.Generator) -> tuple[Flow, np.ndarray]
     return Flow(drivers, walkers, np.zeros(len(ways), np.int64), taken), users
 
 
-def log_town(name: str, town: Town, random: np.random.Generator) -> TownLog:
-    flow, users = populate(town, random)
-    steps, links = REPLAYED_STEPS + CONTROLLED_STEPS + 1, town.stop_lines("has_lights")
+def log_town(
+    name: str,
+    town: Town,
+    random: np.random.Generator,
+    steps: int = REPLAYED_STEPS + CONTROLLED_STEPS + 1,
+    warm_up: int = _WARM_UP_STEPS,
+) -> TownLog:
+    """Everyone starts at rest, `warm_up` steps before the log does."""
+    (flow, users), links = populate(town, random), town.stop_lines("has_lights")
     poses, lights = np.zeros((steps, len(users)), POSE), np.zeros((steps, len(links)), LIGHT)
     gives_way, parked = np.zeros(poses.shape, bool), poses[:, len(users) - len(town.parked) :]
     poses["valid"], (parked["position"], parked["facing"]) = True, town.parked.T
     lights["position"] = town.network.spots["position"][town.network.ways["first"][links]]
-    _record(flow, Rules(town.network, town.crossings, town.cycles), links, poses, lights, gives_way)
+    rules = Rules(town.network, town.crossings, town.cycles)
+    _record(flow, rules, warm_up, links, poses, lights, gives_way)
     return TownLog(TrafficLog(name, users, poses, town.segments(), lights), gives_way)
 
 
@@ -98,13 +105,14 @@ def _put_all_on(
 def _record(
     flow: Flow,
     rules: Rules,
+    warm_up: int,
     links: np.ndarray,
     poses: np.ndarray,
     lights: np.ndarray,
     gives_way: np.ndarray,
 ) -> None:
-    for step in range(-_WARM_UP_STEPS, len(poses)):
-        clock = (step + _WARM_UP_STEPS) * TIME_STEP
+    for step in range(-warm_up, len(poses)):
+        clock = (step + warm_up) * TIME_STEP
         advance(flow, rules, clock)
         if step < 0:
             continue
