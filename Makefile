@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint check-install
+KERNEL_TESTS := $(foreach name,simulator camera orca realism driving,tests/test_$(name).py)
+
+.PHONY: demo test test-kernels test-bounds lint check-install
 
 demo: $(INSTALLED)
 	$(BIN)/passerby train wm-ppo --minutes 6 --episodes 200
@@ -12,8 +14,15 @@ demo: $(INSTALLED)
 test: export OMP_NUM_THREADS = 1
 test: export OMP_WAIT_POLICY = passive
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n 2 --dist loadfile
-	NUMBA_BOUNDSCHECK=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest -q $(foreach name,simulator camera orca realism,tests/test_$(name).py)
+	$(MAKE) -j2 test-kernels test-bounds
+	$(BIN)/pytest -q -n 2 --dist loadfile $(addprefix --ignore=,$(KERNEL_TESTS))
+
+# These come first and alone, so that the workers find the kernels compiled.
+test-kernels:
+	$(BIN)/pytest -q $(KERNEL_TESTS)
+
+test-bounds:
+	NUMBA_BOUNDSCHECK=1 NUMBA_NUM_THREADS=1 $(BIN)/pytest -q -p no:cacheprovider $(KERNEL_TESTS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -26,5 +35,5 @@ check-install:
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --no-compile --constraint constraints.txt --editable ".[dev]"
 	touch $@

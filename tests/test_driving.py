@@ -18,6 +18,7 @@ from passerby.formats.traffic_log import SEGMENT, Road, User
 from passerby.rollout.driving import DrivingTrial, evaluate_driver
 from passerby.rollout.expert import Expert
 from passerby.rollout.heuristics import Coast
+from passerby.rollout.nudged import Nudged
 from passerby.sim.sensors.cone_image import GROUND, ROAD_COLOURS, USER_COLOURS
 from passerby.sim.traffic.bicycle import bicycle, slip_of
 from passerby.sim.traffic.contact import Box, candidate_egos, drives_clear, overlap, touches_edge
@@ -233,12 +234,12 @@ def test_nudges_are_marked_and_the_expert_gets_back(tmp_path):
     task = DrivingTask(
         find_traffic(save(tmp_path / "a.json", [user(0j, 8 + 0j)])), 16, runs_on=True
     )
-    nudged, own, marks, errors = Expert(task, 1.0), Expert(task), [], []
+    nudged, own, marks, errors = Nudged(Expert(task), task, 1.0), Expert(task), [], []
     task.reset()
     for _ in range(80):
         marks.append(nudged.is_nudged())
         actions = nudged.act(task.observation)
-        assert (actions == own.act(task.observation))[~marks[-1]].all()
+        assert (actions == GRID[own.act(task.observation)])[~marks[-1]].all()
         task.step(actions)
         errors.append(task.episodes["error"].copy())
     assert 0.05 < np.mean(marks) < 0.2

@@ -114,17 +114,10 @@ def test_the_reward_prefers_the_teacher_s_actions_to_random_ones(ditto):
 
 
 def test_ditto_learns_to_drive_with_no_reward_of_the_task_s(cli, tmp_path):
-    sizes = "--world-model.width 32 --world-model.hidden 32 --world-model.groups 4 --world-model.windows 4"
-    options = (
-        *sizes.split(),
-        "--imitation.starts",
-        96,
-        "--imitation.width",
-        64,
-        "--cone.form",
-        "vector",
-    )
-    cli("train", "ditto", *options, "--steps", 12_000, "--episodes", 40, "--out", tmp_path / "run")
+    model = "--world-model.width 16 --world-model.hidden 16 --world-model.groups 2"
+    options = f"{model} --world-model.windows 2 --cone.form vector --imitation.width 64"
+    options += " --imitation.starts 96 --imitation.horizon 6 --steps 9000 --episodes 40"
+    cli("train", "ditto", *options.split(), "--out", tmp_path / "run")
     own, coast, _ = Run(tmp_path / "run").read_results()["policies"].values()
     assert own["ade"] < coast["ade"] / 3
     assert own["success"] > coast["success"] + 0.2
@@ -171,6 +164,8 @@ def test_a_run_is_never_tested_in_a_scene_that_it_learned_from(cli, refused, tmp
     assert cli("eval", run, "--scene", folder)["episodes"] == 1
     copied = cli("eval", run, "--scene", shutil.copytree(folder, tmp_path / "copy"))
     assert (copied["episodes"], len(copied["skipped"])) == (2, 3)
+    cli("collect", "expert", "--scene", one := folder / "5.json", "--out", tmp_path / "one")
+    assert "learned from" in refused("train", "bc", "--data", tmp_path / "one", "--scene", one)
     assert "one scene" in refused("train", "bc", "--scene", folder / "5.json")
 
 

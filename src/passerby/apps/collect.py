@@ -31,8 +31,8 @@ def collect(
     require_whole("--episodes", episodes, 1, MAX_EPISODES)
     require_new_folder(out)
     frame_bytes = sum(array[0].nbytes for array in task.observation.values())
-    is_bounded = isinstance(task, DrivingTask) and not task.scene.is_endless
-    require_disk_space(out, (not is_bounded) * episodes * _USUAL_STEPS * frame_bytes, "--episodes")
+    surely = min(episodes, len(task.scene.files)) if isinstance(task.scene, Logs) else episodes
+    require_disk_space(out, surely * _USUAL_STEPS * frame_bytes, "--episodes")
     writer = EpisodeWriter(out, describe_source(task, name))
     steps = successes = done = 0
 
@@ -57,7 +57,8 @@ def _driving_facts(task: DrivingTask, out: Path) -> dict[str, Any]:
 
     store = EpisodeStore(out)
     rows = np.delete(np.arange(store.rows), (store.lengths + 1).cumsum() - 1)
-    actions = nearest_actions(store.read("action", rows)[~store.read("nudged", rows)])
+    rows = rows[~store.read("nudged", rows)] if "nudged" in store.fields else rows
+    actions = nearest_actions(store.read("action", rows))
     counts = np.bincount(actions, minlength=len(GRID)).reshape(LEVELS)
     write_bytes(plot := out / "actions.png", plot_actions(counts))
     facts = {"accelerations": counts.sum(1).tolist(), "steerings": counts.sum(0).tolist()}

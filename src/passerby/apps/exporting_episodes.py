@@ -16,7 +16,7 @@ from passerby.store.episodes import EpisodeStore
 def export_episodes(folder: Path, out: Path) -> dict[str, Any]:
     require_new_file("--out", out, (".npz",))
     store = EpisodeStore(folder)
-    if store.source["task"] != "driving" or "image" not in store.fields:
+    if store.source.get("task") != "driving" or "image" not in store.fields:
         raise InputError(f"{folder} has no images of task driving, which DITTO's files hold")
     cone = Cone(**store.source["cone"])
     if store.rows * frame_bytes(Car(cone)) > MOST_BYTES:

@@ -34,11 +34,17 @@ def imitation_run(request: Request) -> tuple[RunConfig, AnyScene, str]:
     """Its config, its scene, and where that is read from."""
     taken = None if request.model is None else read_config(find_run(request.model))
     shown = find_store(request.data[0]).source if request.data else {}
-    task = request.task or shown.get("task") or (taken.task if taken else task_of(request.method))
+    own = shown.get("task", "camera") if request.data else None  # the first stores did not say
+    task = request.task or own or (taken.task if taken else task_of(request.method))
     given: Given = {
         name: dict(request.settings.get(name, {})) for name in ("world_model", "imitation", "cone")
     }
-    source = request.scene or DEFAULT_SCENES[task]
+    inherited = (
+        taken and taken.task == task and (task == "driving" or all(map(is_built_in, taken.sources)))
+    )
+    source = request.scene or (
+        ",".join(taken.sources) if taken and inherited else DEFAULT_SCENES[task]
+    )
     scene: AnyScene
     body: Robot | Car
     if task == "driving":
@@ -47,8 +53,8 @@ def imitation_run(request: Request) -> tuple[RunConfig, AnyScene, str]:
         robot, body = PRESETS["classic"], Car(Cone(**given["cone"]))
         sources: tuple[str, ...] = (traffic_source(scene),)
     else:
-        if given["cone"] or "nudged" in given["imitation"]:
-            raise InputError("--cone and --imitation.nudged are for task driving; leave them out")
+        if given["cone"]:
+            raise InputError("the --cone options are for task driving; leave them out")
         if request.scene is None and is_built_in(shown.get("scene", "")):
             source = shown["scene"]
         if shown.get("task") == "driving":
@@ -103,6 +109,8 @@ def _follow_demonstrations(
         raise InputError(
             "--data are the demonstrations; leave out --imitation.demonstrations and .nudged"
         )
+    if len({"walls" in store.fields for store in stores}) > 1:
+        raise InputError("some of the --data have walls and some have none; give one kind")
     for name in {name for store in stores for name in store.fields}:
         if len({s.read(name, np.arange(1)).shape for s in stores if name in s.fields}) > 1:
             raise InputError(f"the --data differ in the shape of {name}; collect them alike")

@@ -18,7 +18,7 @@ from passerby.apps.scene_copies import copy_scene, own_place
 from passerby.core.errors import InputError
 from passerby.core.progress import console
 from passerby.core.seeding import derive_seed
-from passerby.core.settings import IMITATION_METHODS, RunConfig
+from passerby.core.settings import IMITATION_METHODS, PERCEPTION_METHODS, RunConfig
 from passerby.methods import loop, team
 from passerby.methods.catalog import networks_of, phases_of
 from passerby.methods.needs import needs_of
@@ -26,7 +26,10 @@ from passerby.models.tensors import require_device
 from passerby.rollout.collect import frame
 from passerby.rollout.evaluate import Trial
 from passerby.rollout.trials import AnyScene, teacher_for, trial_of
+from passerby.scenes.scene import Scene
+from passerby.store.episodes import EpisodeStore
 from passerby.store.run import Run
+from passerby.tasks.town_footage import town_labelled
 from passerby.tasks.traffic import Logs
 
 _RUNS = Path("runs")
@@ -66,7 +69,8 @@ def learned(
 def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, RunConfig, AnyScene]:
     team.led(lambda: None if out is None else Run(out).require_empty())
     config, scene, source = request.new_run()
-    _require_playable(config, scene)
+    if config.plays:
+        _require_playable(config, scene)
 
     def make_folder() -> str:
         needs_of(config).require(out or _RUNS)
@@ -75,7 +79,7 @@ def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, R
         run = Run.numbered(_RUNS, name) if out is None else Run(out)
         locks.enter_context(run.writing())
         run.require_empty()  # again, now that no other process can be starting here
-        if config.task != "driving":
+        if isinstance(scene, Scene):
             copy_scene(source, run, config)
         elif config.model is not None:
             run.add_learned_scenes(Run(Path(config.model)).learned_scenes())
@@ -92,10 +96,15 @@ def _require_playable(config: RunConfig, scene: AnyScene) -> None:
     """Refuse people or sensors that do not fit, and files that leave nothing to test in."""
     if not isinstance(scene, Logs):
         trial_of(config, scene, "train").task(1)
-    elif config.data:
-        next(replace(scene, holds_out=False).drives("test", 0))
-    else:
-        next(scene.drives("train", 0)), next(scene.drives("test", 0))
+        return
+    learned = set() if config.model is None else set(Run(Path(config.model)).learned_scenes())
+    for store in map(EpisodeStore, config.data):
+        if "scene" in store.fields:
+            learned |= set(store.read("scene", (store.lengths + 1).cumsum() - 1).tolist())
+    if not config.data:
+        next(scene.drives("train", 0))
+    for split in ("test", "validation")[: 1 + bool(config.checks)]:
+        next(replace(scene, learned=frozenset(learned)).drives(split, 0))
 
 
 def _reopen(request: Request, run: Run, locks: ExitStack) -> tuple[Run, RunConfig, AnyScene]:
@@ -108,12 +117,12 @@ def _learn(
     run: Run, config: RunConfig, scene: AnyScene, device: str
 ) -> tuple[nn.Module, loop.Position]:
     height, width = config.body.resolution
-    images = f", on images of {width} x {height}" * (
-        config.sees_images and config.method != "locator"
-    )
+    images = f", on images of {width} x {height}" * (config.sees_images and config.plays)
     console.print(f"Training in {run.folder}{images}. {needs_of(config)}")
-    if config.method != "locator":
+    if config.plays:
         _warm_up(config, scene, device)
+    elif config.method in PERCEPTION_METHODS and not config.data:
+        town_labelled("train", 0, 1)  # so that compilation is not taken from the budget
 
     torch.manual_seed(derive_seed(config.seed, "weights"))
     networks = networks_of(config)

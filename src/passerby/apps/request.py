@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from passerby.apps.imitation import imitation_run
+from passerby.apps.perception_run import perception_run
 from passerby.apps.policies import find_run, with_own_options
 from passerby.apps.runs import (
     find_store,
@@ -24,6 +25,7 @@ from passerby.core.settings import (
     GROUPS,
     IMITATION_METHODS,
     LIDAR_METHODS,
+    PERCEPTION_METHODS,
     Budget,
     RunConfig,
     SceneOptions,
@@ -37,13 +39,15 @@ from passerby.store.checkpoint import load_checkpoint
 from passerby.store.dataset import training_count
 from passerby.store.run import Run
 from passerby.tasks.catalog import scene_for_task
+from passerby.tasks.traffic import TOWN, Towns
 
 DEFAULT_BUDGET = Budget(minutes=10)
 
 _USED_BY = {
     "ppo": ("wm-ppo", "ppo"),
     "dreamer": ("dreamer",),
-    "data": ("wm-ppo", "world-model", *IMITATION_METHODS),
+    "data": ("wm-ppo", "world-model", *IMITATION_METHODS, *PERCEPTION_METHODS),
+    "perception": PERCEPTION_METHODS,
     "model": ("wm-ppo", "probe", "d-bc", "ditto"),
     "checks": ("wm-ppo", "ppo", "dreamer", *CROWD_METHODS, *LIDAR_METHODS, *IMITATION_METHODS),
     "world_model": ("wm-ppo", "ppo", "dreamer", "world-model", "probe", *IMITATION_METHODS),
@@ -80,6 +84,8 @@ class Request:
             raise InputError(
                 "locator learns from skeletons; leave out --task, --scene, --robot and --size"
             )
+        if self.method in PERCEPTION_METHODS and self.task:
+            raise InputError(f"{self.method} learns from pictures; leave out --task")
         imitates = self.method in IMITATION_METHODS
         if self.task not in (None, task_of(self.method)) and not imitates:
             raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
@@ -97,6 +103,8 @@ class Request:
 
     def new_run(self) -> tuple[RunConfig, AnyScene, str | list[Source]]:
         """Its config, its scene, and where that is read from: by default, as for the --model."""
+        if self.method in PERCEPTION_METHODS:
+            return perception_run(self), Towns(), TOWN
         if self.method in IMITATION_METHODS:
             return imitation_run(self)
         if self.model is None or self.scene is not None:
@@ -221,7 +229,15 @@ class Request:
                 settings = {name: dict(settings.get(name, {})) for name in GROUPS}
                 settings["world_model"].setdefault("targets", config.world_model.targets)
                 settings["imitation"].setdefault("actions", config.imitation.actions)
+                if config.cone.form == "bare":
+                    settings["imitation"].setdefault("own_share", 0.0)
                 settings["cone"] = asdict(config.cone) | settings["cone"]
+            if config.method in PERCEPTION_METHODS:
+                decided = {
+                    name: getattr(config.perception, name)
+                    for name in ("width", "height", "classes")
+                }
+                settings = {"perception": decided | dict(settings.get("perception", {}))}
             resolved = recipes.resolve(self.method, self.size, settings, trained)
             settings = {group: asdict(values) for group, values in resolved.items()}
         for group, values in settings.items():

@@ -37,9 +37,9 @@ def trained_agent(run: Run, config: RunConfig) -> Agent:
             f"{run.folder} is a world model with no policy; "
             f"train one with `passerby train wm-ppo --model {run.folder}`"
         )
-    if config.method in ("probe", "locator"):
+    if config.method == "probe" or not config.plays:
         raise InputError(
-            f"{run.folder} is a {config.method}, which has no policy; give a run that has one"
+            f"{run.folder} is a run of {config.method}, which has no policy; give one that has"
         )
     agent = build_agent(config)
     load_weights(agent, _arrays(run, POLICY_PHASES, "a policy"), run.checkpoint)
@@ -48,13 +48,13 @@ def trained_agent(run: Run, config: RunConfig) -> Agent:
 
 def trained_world_model(run: Run, task: str = "camera") -> tuple[WorldModel, RunConfig]:
     config = read_config(run)
-    if config.method in ("d-bc", "ditto") and config.task != task:
-        raise InputError(f"{run.folder} has a model of task {config.task}; give one of task {task}")
     if config.method not in ("world-model", "wm-ppo", "dreamer", "d-bc", "ditto"):
         raise InputError(
             f"{run.folder} was trained by {config.method}, which has no world model; "
             "give a run of world-model, wm-ppo, dreamer, d-bc or ditto"
         )
+    if config.task != task:
+        raise InputError(f"{run.folder} has a model of task {config.task}; give one of task {task}")
     model, arrays = build_world_model(config), _arrays(run, MODEL_PHASES, "a world model")
     own = {
         name.replace("world_model.", "", 1): a

@@ -15,7 +15,7 @@ from passerby.scenes.catalog import Source, find_sources, is_built_in, load_scen
 from passerby.scenes.imported.files import is_mesh, is_ros_map
 from passerby.scenes.scene import Scene
 from passerby.store.run import Run
-from passerby.tasks.traffic import Logs, Traffic, find_traffic
+from passerby.tasks.traffic import TOWN, Logs, Towns, Traffic, find_traffic
 
 
 def stored_names(scene: str | list[Source]) -> tuple[str, ...]:
@@ -46,6 +46,8 @@ def own_scene(
 
 def own_place(run: Run, config: RunConfig, split: str = "train") -> AnyScene:
     """The run's scene, or in task driving its traffic."""
+    if config.sources == (TOWN,):
+        return Towns()
     if config.task == "driving":
         return traffic_for(run, config, None, split)
     return own_scene(run, config, split=split)
@@ -57,7 +59,7 @@ def traffic_for(run: Run, config: RunConfig, scene: str | None, split: str) -> T
     traffic = find_traffic(config.sources[0] if scene is None else scene)
     if not isinstance(traffic, Logs) or split == "train":
         return traffic
-    is_own = traffic_source(traffic) == config.sources[0] and not config.data
+    is_own = traffic_source(traffic) == config.sources[0]
     return replace(traffic, holds_out=is_own, learned=run.learned_scenes())
 
 
@@ -66,7 +68,7 @@ def traffic_source(traffic: Traffic) -> str:
 
 
 def is_own_scene(scene: str, run: Run, config: RunConfig) -> bool:
-    if config.task == "driving":
+    if config.task == "driving" or config.sources == (TOWN,):
         return traffic_source(find_traffic(scene)) == config.sources[0]
     given, own = find_sources(scene), own_sources(run, config)
     return len(given) == len(own) and all(map(_is_same, given, own))

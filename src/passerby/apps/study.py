@@ -25,6 +25,7 @@ from passerby.models.probe import Probe
 from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
 from passerby.rollout.expert import Expert
 from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.nudged import Nudged
 from passerby.rollout.trials import AnyTrial, score, trial_of
 from passerby.scenes.catalog import load_scene
 from passerby.scenes.scene import Scene
@@ -185,7 +186,9 @@ class _Runner:
             task = open_driver("expert", entry.scene, dict(entry.settings["cone"]), "train")[
                 1
             ].task(32)
-            collect(task, Expert(task, ImitationSettings.nudged), "expert", count, store)
+            collect(
+                task, Nudged(Expert(task), task, ImitationSettings.nudged), "expert", count, store
+            )
         return (store,)
 
     def _scores(self, entry: Entry, trained: Trained) -> dict[str, Any]:

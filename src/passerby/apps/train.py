@@ -14,6 +14,7 @@ from passerby.apps.judging import (
     taught_episodes,
 )
 from passerby.apps.learn import Trained, learned
+from passerby.apps.perception_run import judge_perceiver
 from passerby.apps.policies import BASELINES
 from passerby.apps.request import Request
 from passerby.core.errors import require_whole
@@ -23,6 +24,7 @@ from passerby.models.agents import Agent
 from passerby.models.imitation import LatentPupil
 from passerby.models.probe import Probe
 from passerby.models.world_model import WorldModel
+from passerby.perception.catalog import Perceiver
 from passerby.perception.locator import LocatorNetwork
 from passerby.rollout import held_out
 from passerby.rollout.driving import DrivingTrial, evaluate_driver
@@ -51,6 +53,10 @@ def train(
         run, networks, at = trained.run, trained.networks, trained.position
         if isinstance(networks, Agent):
             result = _finish_policy(trained, networks, episodes)
+        elif isinstance(networks, Perceiver):
+            result, plot = judge_perceiver(networks, trained.config, episodes)
+            _write_results(trained, perception=result)
+            report.write_perception_report(run, trained.config, result, plot())
         elif isinstance(networks, LocatorNetwork):
             _write_results(trained, locator=(result := locator_errors(networks, _SKELETONS)))
             report.write_locator_report(run, trained.config, result)
@@ -78,7 +84,7 @@ def _finish_policy(trained: Trained, agent: Agent, episodes: int | None) -> dict
         dreamed["rewards"] = judge_rewards(agent, config, trial, episodes or USUAL_EPISODES)
     if isinstance(trial, DrivingTrial):
         summaries = {
-            name: evaluate_driver(make, trial, episodes, title=name.split()[0])
+            name: evaluate_driver(make, trial, episodes or USUAL_EPISODES, title=name.split()[0])
             for name, make in contestants.items()
         }
         _write_results(trained, policies=summaries, **dreamed)

@@ -30,28 +30,29 @@ class Collect(PolicyCommand):
     """Record label images too."""
     laser: bool = False
     """Record laser scans too."""
-    nudged: float = ImitationSettings.nudged
-    """For expert: the share of episodes in which a wrong action now and then pushes the car off its
-    way. Learners need those to see what actions do; they are marked, and not imitated."""
+    nudged: float | None = None
+    """The share of episodes in which a wrong action now and then pushes the policy off its way.
+    Such steps are marked, and not imitated. Default: 0.5 for expert and planner, else 0."""
 
     def run(self) -> dict[str, Any]:
         from passerby.apps.collect import collect
         from passerby.core.errors import InputError, require_between
         from passerby.rollout.driving import DrivingTrial
-        from passerby.rollout.expert import Expert
+        from passerby.rollout.nudged import Nudged
 
+        usual = ImitationSettings.nudged * (self.policy in ("expert", "planner"))
+        require_between("--nudged", share := usual if self.nudged is None else self.nudged, 0, 1)
         make_policy, trial = self.opened("train")
-        require_between("--nudged", self.nudged, 0, 1)
-        if "nudged" in self.typed and self.policy != "expert":
-            raise InputError("--nudged is for expert; leave it out")
-        if isinstance(trial, DrivingTrial):
-            cars = trial.task(_ENVS)
-            driver = Expert(cars, self.nudged) if self.policy == "expert" else make_policy(cars)
-            return collect(cars, driver, self.policy, self.episodes, self.out)
         sensors = {name: True for name in ("depth", "labels", "laser") if getattr(self, name)}
         if sensors.keys() - {"laser"} and trial.task_name != "camera":
             raise InputError(f"--{next(iter(sensors))} is for task camera; leave it out")
-        task = trial.task(_ENVS, level="training" if self.level is None else self.level, **sensors)
-        return collect(
-            task, trial.stacked(make_policy(task), task), self.policy, self.episodes, self.out
-        )
+        task: Any
+        if isinstance(trial, DrivingTrial):
+            policy = make_policy(task := trial.task(_ENVS))
+        else:
+            task = trial.task(
+                _ENVS, level="training" if self.level is None else self.level, **sensors
+            )
+            policy = trial.stacked(make_policy(task), task)
+        policy = Nudged(policy, task, share) if share else policy
+        return collect(task, policy, self.policy, self.episodes, self.out)

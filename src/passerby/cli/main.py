@@ -19,10 +19,13 @@ from passerby.cli.export import Export
 from passerby.cli.importing import Import
 from passerby.cli.inspect import Inspect
 from passerby.cli.localize import Localize, Map
+from passerby.cli.odometry import Odometry, Trajectory
 from passerby.cli.patrol import Patrol
 from passerby.cli.people import People
+from passerby.cli.places import Places
 from passerby.cli.play import Play
 from passerby.cli.scenes import Scenes
+from passerby.cli.segment import Segment
 from passerby.cli.serve import Serve
 from passerby.cli.study import Study
 from passerby.cli.track import Track
@@ -45,6 +48,10 @@ _COMMANDS: dict[str, Any] = {
     "people": People,
     "track": Track,
     "patrol": Patrol,
+    "places": Places,
+    "segment": Segment,
+    "odometry": Odometry,
+    "trajectory": Trajectory,
     "export": Export,
     "drive": Drive,
     "serve": Serve,

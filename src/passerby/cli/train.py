@@ -10,6 +10,7 @@ from passerby.cli.options import SceneCommand
 from passerby.core.crowd_settings import SARLSettings
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
+from passerby.core.perception_settings import PerceptionSettings
 from passerby.core.settings import (
     GROUPS,
     Budget,
@@ -33,7 +34,8 @@ class Train(SceneCommand):
     with a beep that asks them to make room. sac and ddpg: an actor on a few laser rays.
     locator: the network that finds far people's distances from their joints. bc: copy a teacher's
     actions from each frame. d-bc: the same from a world model's state. ditto: learn to stay like
-    the teacher inside that model."""
+    the teacher inside that model. place, segmenter and odometry: networks that recognise places,
+    label pixels, and follow a camera's and an IMU's motion."""
     task: TaskName | None = None
     """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
     otherwise camera. bc, d-bc and ditto take any; by default that of their --data, or driving."""
@@ -58,7 +60,8 @@ class Train(SceneCommand):
     resume: bool = False
     """Go on with the run in --out."""
     episodes: int | None = None
-    """Test episodes in the final evaluation. Default: 500 for a policy, and otherwise 100."""
+    """Test episodes in the final evaluation. Default: 500 for a policy, 100 for a world model or a
+    probe; in towns, 1,000 frames for place and segmenter, and 30 clips for odometry."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the simulator and the learner run."""
     size: Size | None = None
@@ -67,7 +70,8 @@ class Train(SceneCommand):
     data: tuple[Path, ...] = ()
     """Folders of episodes for the world model to learn from, less the last tenth of each.
     world-model then collects none of its own unless --scene is given. For bc, d-bc and ditto they
-    are the demonstrations, and --scene is only where the policy is tested."""
+    are the demonstrations, and --scene is only where the policy is tested. For place, segmenter
+    and odometry, a folder of pictures in place of the town's."""
     model: Path | None = None
     """For wm-ppo, d-bc and ditto: a run whose world model to take, so that only the policy learns.
     For probe: the run whose encoder to probe; without one it trains its own."""
@@ -80,6 +84,7 @@ class Train(SceneCommand):
     off_policy: OffPolicySettings = field(default_factory=OffPolicySettings)
     imitation: ImitationSettings = field(default_factory=ImitationSettings)
     cone: Cone = field(default_factory=Cone)
+    perception: PerceptionSettings = field(default_factory=PerceptionSettings)
 
     def run(self) -> dict[str, Any] | None:
         has_budget = self.minutes is not None or self.steps is not None

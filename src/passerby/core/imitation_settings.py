@@ -18,7 +18,7 @@ class Cone:
     size: int = 64
     """Pixels along the image's side: 64, 128 or 256."""
     range: float = 80.0
-    """Metres that it sees. The image is as many across."""
+    """Metres that it sees. The image spans a fifteenth more, each way."""
 
     def check(self) -> None:
         require_choice("--cone.form", self.form, ("image", "vector", "bare"))
@@ -34,14 +34,14 @@ class ImitationSettings:
     demonstrations: int = 4000
     """Most episodes to collect, if no --data are given. A short budget collects fewer."""
     nudged: float = 0.5
-    """In task driving, the share of those in which the car is pushed off its way now and then."""
+    """The share of those in which the teacher is pushed off its way now and then."""
     actions: Literal["moves", "grid"] = "grid"
     """A robot's three moves, or a grid of commands. By default, moves if the teacher used only
     those."""
     width: int = 128
     """Units in each layer of the actor and the critic."""
-    learning_rate: float = 6e-3
-    """Of those in ditto, at the start; it falls to 0. Cloning takes half."""
+    learning_rate: float = 3e-3
+    """Of those, at the start; it falls to 0."""
     starts: int = 256
     """Dreams in each of ditto's updates."""
     horizon: int = 15

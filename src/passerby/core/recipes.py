@@ -8,10 +8,12 @@ from passerby.core.crowd_settings import SARLSettings
 from passerby.core.errors import InputError
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
+from passerby.core.perception_settings import PerceptionSettings
 from passerby.core.settings import (
     CROWD_METHODS,
     IMITATION_METHODS,
     LIDAR_METHODS,
+    PERCEPTION_METHODS,
     DreamerSettings,
     PPOSettings,
     WorldModelSettings,
@@ -45,6 +47,11 @@ _PAPER_FORMS: dict[str, dict[str, Any]] = {
     "tssm": _PAPER_STATE | {"width": 1024},
 }
 _PAPER_TRAINING = {"recipe": "paper", "targets": "images", "windows": 128, "learning_rate": 6e-4}
+_PERCEPTION: dict[str, dict[str, Any]] = {
+    "place": {"batch": 96, "frames": 48_000},
+    "segmenter": {"batch": 16, "frames": 16_000},
+    "odometry": {"batch": 64, "frames": 90_000},
+}
 _COVY: dict[str, dict[str, Any]] = {
     "sac": {"width": 510, "critic_layers": 3},
     "ddpg": {"width": 512, "actor_layers": 3, "critic_layers": 3, "split_critic": True},
@@ -55,6 +62,9 @@ def resolve(
     method: str, size: str, given: Overrides, trained: WorldModelSettings | None = None
 ) -> dict[str, Any]:
     """The groups of a `RunConfig`. `trained` are those of a world model to be reused."""
+    if method in PERCEPTION_METHODS:
+        own = _PERCEPTION[method] | {"network": "small" if size == "small" else "paper"}
+        return {"perception": PerceptionSettings(**own | dict(given.get("perception", {})))}
     if method in IMITATION_METHODS:
         published = {} if size == "small" else {"entropy": 0.05, "own_share": 0.0, "width": 400}
         return {

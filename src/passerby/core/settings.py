@@ -14,6 +14,7 @@ from passerby.core.errors import (
 )
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
+from passerby.core.perception_settings import PerceptionSettings
 from passerby.core.realism import switched
 from passerby.core.robot import Robot
 
@@ -31,6 +32,9 @@ Method = Literal[
     "bc",
     "d-bc",
     "ditto",
+    "place",
+    "segmenter",
+    "odometry",
 ]
 TaskName = Literal["camera", "lidar", "crowd", "driving"]
 Architecture = Literal["transformer", "rssm", "tssm"]
@@ -39,6 +43,7 @@ Size = Literal["small", "paper", "paper-large"]
 DEFAULT_SCENES = {"camera": "simple", "lidar": "room-dynamic", "crowd": "circle", "driving": "town"}
 CROWD_METHODS, LIDAR_METHODS = ("sarl", "l2b"), ("sac", "ddpg")
 IMITATION_METHODS = "bc", "d-bc", "ditto"
+PERCEPTION_METHODS = "place", "segmenter", "odometry"
 AXES = ("x", "y", "z", "-x", "-y", "-z")
 MAX_SEED = 2**63 - 1
 REPLAY_SEGMENT = 64  # steps of each environment that a replay drops at a time
@@ -242,6 +247,7 @@ GROUPS: dict[str, Any] = {
     "off_policy": OffPolicySettings,
     "imitation": ImitationSettings,
     "cone": Cone,
+    "perception": PerceptionSettings,
 }
 
 
@@ -266,12 +272,14 @@ class RunConfig:
     off_policy: OffPolicySettings = field(default_factory=OffPolicySettings)
     imitation: ImitationSettings = field(default_factory=ImitationSettings)
     cone: Cone = field(default_factory=Cone)
+    perception: PerceptionSettings = field(default_factory=PerceptionSettings)
     people: int | None = None
     """In tasks `crowd` and `lidar`, how many in every episode, in place of the levels' own."""
     invisible: bool = False
     """Whether people there take no notice of the robot."""
     data: dict[str, int] = field(default_factory=dict)
-    """Episode stores for the world model, by absolute path, and how many episodes each held."""
+    """Episode stores to learn from, by absolute path, and how many episodes each held. For
+    perception, a folder of pictures."""
     learned: dict[str, int] = field(default_factory=dict)
     """By a store's fingerprint, how many of its first episodes the world model has learned from,
     here or in the run that it was taken from."""
@@ -316,6 +324,11 @@ class RunConfig:
     def body(self) -> Robot | Car:
         """What its policy steers."""
         return Car(self.cone) if self.task == "driving" else self.robot
+
+    @property
+    def plays(self) -> bool:
+        """Whether it has anything to do with its task and robot."""
+        return self.method not in ("locator", *PERCEPTION_METHODS)
 
     @property
     def sees_images(self) -> bool:

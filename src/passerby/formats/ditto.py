@@ -12,13 +12,13 @@ from passerby.core.car import GRID, NO_ACTION, nearest_actions
 from passerby.core.errors import InputError
 from passerby.core.files import replacing
 from passerby.core.imitation_settings import SIZES, Cone
-from passerby.formats.npz import names_in, read_npz
+from passerby.formats.npz import names_in, read_npz, shape_in
 from passerby.formats.recording import FEWEST_STEPS, TOO_SHORT, Account, episode_of
 
 Episode = dict[str, np.ndarray]
 
 _PER_ROW = "actions", "rewards", "terminals", "resets"
-_OURS = {"goal": (5,), "velocity": (1,), "cone_range": ()}
+_OURS = {"goal": (5,), "velocity": (1,), "cone_range": (), "bare": ()}
 _KEPT = {"size": (2,), "view": (4, 24), "room": (4, 24), "nudged": (), "scene": ()}
 """Further keys, so that our own episodes come back whole."""
 
@@ -28,12 +28,12 @@ def is_ditto_file(path: Path) -> bool:
 
 
 def cone_of(path: Path) -> Cone:
-    rows = _read(path)
-    size = rows["images"].shape[1]
-    if "goal" not in rows:
+    """Without unpacking its images, which are checked when they are read."""
+    rows, size = read_npz(path, _OURS), (*shape_in(path, "images"), 0, 0)[1]
+    if rows.keys() != _OURS.keys() or not all(each.size for each in rows.values()):
         return Cone("bare", size)
-    (cone := Cone("image", size, float(rows["cone_range"][0]))).check()
-    return cone
+    metres = _checked(path, "cone_range", rows["cone_range"], rows["cone_range"].shape).flat[0]
+    return Cone("bare" if rows["bare"].any() else "image", size, float(metres))
 
 
 def ditto_episodes(path: Path, account: Account) -> Iterator[Episode]:
@@ -66,10 +66,9 @@ def write_ditto(path: Path, episodes: Iterable[Episode], cone: Cone) -> None:
             "terminals": (rows == rows[-1]) & episode["terminated"][-1],
             "resets": rows == 0,
         }
-        if cone.form != "bare":
-            own = episode | {"cone_range": np.full(len(rows), cone.range)}
-            part |= {name: own[name] for name in _OURS | _KEPT if name in own}
-        parts.append(part)
+        own = episode | {"cone_range": np.full(len(rows), cone.range)}
+        own["bare"] = np.full(len(rows), cone.form == "bare")
+        parts.append(part | {name: own[name] for name in _OURS | _KEPT if name in own})
     arrays = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
     with replacing(path) as partial, partial.open("wb") as file:
         np.savez_compressed(file, **arrays)  # type: ignore[arg-type]

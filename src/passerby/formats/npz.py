@@ -18,6 +18,12 @@ def names_in(path: Path) -> list[str]:
         return [name.removesuffix(".npy") for name in archive.namelist()]
 
 
+def shape_in(path: Path, name: str) -> tuple[int, ...]:
+    with _opened(path) as archive, archive.open(f"{name}.npy") as file:
+        np.lib.format.read_magic(file)
+        return np.lib.format.read_array_header_1_0(file)[0]
+
+
 def read_npz(path: Path, names: Iterable[str]) -> dict[str, np.ndarray]:
     """Those of these arrays that it has."""
     with _opened(path) as archive:
@@ -32,7 +38,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{path} is damaged or not an npz file ({error}); copy it again"
         ) from error

@@ -22,7 +22,7 @@ _METRES_BELOW, _MILLIMETRES_ABOVE = 50, 200  # a depth image's median
 
 def read_photo(path: Path) -> tuple[Image.Image, int]:
     """Upright RGB, and the EXIF orientation that it was stored in."""
-    stored = _opened(path)
+    stored = opened_picture(path)
     orientation, picture = (
         stored.getexif().get(ExifTags.Base.Orientation, 1),
         ImageOps.exif_transpose(stored),
@@ -39,7 +39,7 @@ def is_deep(picture: Image.Image) -> bool:
 
 
 def is_depth_file(path: Path) -> bool:
-    return "depth" in path.name.lower() and is_deep(_opened(path))
+    return "depth" in path.name.lower() and is_deep(opened_picture(path))
 
 
 def upright(lens: Intrinsics, orientation: int) -> Intrinsics:
@@ -64,7 +64,7 @@ def read_depth(path: Path, scale: float | None) -> np.ndarray:
         except (OSError, ValueError, EOFError) as error:
             raise InputError(f"cannot read {path} ({error}); save the depth as an array") from error
     else:
-        picture = ImageOps.exif_transpose(_opened(path))
+        picture = ImageOps.exif_transpose(opened_picture(path))
         values = np.asarray(picture, np.float32) if is_deep(picture) else np.zeros(0)
     if values.ndim != 2 or not values.size:
         raise InputError(
@@ -99,7 +99,7 @@ def read_video(path: Path, fps: float) -> Iterator[tuple[float, Image.Image]]:
         raise InputError(f"{path} is cut short or not a video; copy it again") from error
 
 
-def _opened(path: Path) -> Image.Image:
+def opened_picture(path: Path) -> Image.Image:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as picture:
             if picture.width * picture.height > MAX_PIXELS:

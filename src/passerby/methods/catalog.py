@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 from torch import nn
 
-from passerby.core.settings import RunConfig
+from passerby.core.settings import PERCEPTION_METHODS, RunConfig
 from passerby.methods import team
 from passerby.methods.ddpg import DDPG
 from passerby.methods.dreamer import Dreamer
+from passerby.methods.footage import perception_phases
 from passerby.methods.imitation import imitation_phases
 from passerby.methods.locator import LocatorLearning
 from passerby.methods.loop import Advance, Learner, Phase
@@ -26,6 +27,7 @@ from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
 from passerby.models.world_model import WorldModel
+from passerby.perception.catalog import Perceiver, build_perceiver
 from passerby.perception.locator import LocatorNetwork
 from passerby.rollout.learned import LearnedPolicy
 from passerby.rollout.trials import AnyScene, score, trial_of
@@ -41,10 +43,14 @@ _CHECK_EPISODES = 100
 
 
 def networks_of(config: RunConfig) -> nn.Module:
+    if config.method in PERCEPTION_METHODS:
+        return build_perceiver(config)
     return LocatorNetwork() if config.method == "locator" else build_networks(config)
 
 
 def phases_of(networks: nn.Module, scene: AnyScene, config: RunConfig, run: Run) -> list[Phase]:
+    if isinstance(networks, Perceiver):
+        return perception_phases(networks, config)
     if isinstance(networks, CloningAgent | LatentPupil):
         pupil, (*first, last) = networks, imitation_phases(networks, scene, config, run)
         return [*first, replace(last, start=lambda: _checked(last.start(), pupil, scene, config))]

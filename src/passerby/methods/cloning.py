@@ -12,7 +12,6 @@ from passerby.methods.world_model import read_batch
 from passerby.models.imitation import CloningAgent, LatentPupil
 
 _FRAMES, _STATES = 128, 1024  # per batch
-_RATE = 0.5  # times that of ditto
 
 
 class Cloning(Supervised):
@@ -23,7 +22,7 @@ class Cloning(Supervised):
         self._actor = agent.actor if isinstance(agent, CloningAgent) else agent.behaviour.actor
         learned = agent if isinstance(agent, CloningAgent) else self._actor
         optimiser = Muon(learned.parameters(), max_norm=1.0)
-        super().__init__(optimiser, _RATE * settings.learning_rate, {"cloning": 1.0})
+        super().__init__(optimiser, settings.learning_rate, {"cloning": 1.0})
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         agent, shown = self._agent, self._shown

@@ -118,11 +118,11 @@ class Ditto:
 
     def advance(self, iteration: int, done: float) -> Advance:
         settings, random = self._settings, np.random.default_rng(torch.initial_seed())
+        rate = settings.learning_rate * rate_share(done)
         self._learner.entropy = settings.entropy * (1 - done)
         for _ in range(_UPDATES):
             rows = self._shown.sample(random, settings.starts)
             dream = Shadowing(self._agent, self._shown, rows, settings.horizon, settings.own_share)
-            rate = settings.learning_rate * rate_share(done)
             metrics = self._learner.update(dream, torch.ones_like(rows).float(), rate)
         reward, is_shown = dream.rewards()
         return Advance(0, _UPDATES, {"likeness": reward[is_shown].mean().item()} | metrics)

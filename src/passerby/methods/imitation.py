@@ -18,6 +18,7 @@ from passerby.methods.offline import dataset, own_folder
 from passerby.methods.world_model import Dynamics, Vision
 from passerby.models.imitation import CloningAgent, LatentPupil
 from passerby.rollout.evaluate import Trial
+from passerby.rollout.nudged import Nudged
 from passerby.rollout.trials import TEACHERS, AnyScene, teacher_for, trial_of
 from passerby.store.dataset import Dataset
 from passerby.store.run import Run
@@ -54,11 +55,11 @@ def imitation_phases(
     frames, updates = frames_to_show(config), (config.budget.steps or math.inf) * _UPDATES_PER_STEP
 
     def data() -> Dataset:
-        return dataset(config, run, frames > 0)
+        _note_scenes(whole := dataset(config, run, frames > 0), run)
+        return whole
 
     def policy() -> Learner:
-        _note_scenes(own := data(), run)
-        shown = demonstrations(agent, own, config)
+        shown = demonstrations(agent, data(), config)
         if config.method == "ditto" and isinstance(agent, LatentPupil):
             return Ditto(agent, shown, config.imitation)
         return Cloning(agent, shown, config.imitation)
@@ -91,7 +92,7 @@ def _teaching(scene: AnyScene, config: RunConfig, frames: int, folder: Path) -> 
     count, frames = min(frames // 2000 + 1, _ENVS), math.ceil(frames / team.size())
     task = trial.task(count, level="harder") if isinstance(trial, Trial) else trial.task(count)
     most = math.ceil(config.imitation.demonstrations / team.size())
-    teacher = teacher_for(task, config.imitation.nudged)
+    teacher = Nudged(teacher_for(task), task, config.imitation.nudged)
     return Collection(task, teacher, TEACHERS[config.task], folder, frames, most_episodes=most)
 
 

@@ -7,8 +7,9 @@ import psutil
 
 from passerby.core.errors import InputError
 from passerby.core.files import require_disk_space
-from passerby.core.settings import IMITATION_METHODS, RunConfig
+from passerby.core.settings import IMITATION_METHODS, PERCEPTION_METHODS, RunConfig
 from passerby.methods.catalog import networks_of
+from passerby.methods.footage import frames_to_film
 from passerby.methods.imitation import frames_to_show
 from passerby.methods.offline import extra_fields, frames_to_collect
 from passerby.methods.world_model import WINDOW_STEPS
@@ -20,6 +21,7 @@ _PER_WEIGHT = 3 * 4  # bytes in a checkpoint: it and the optimiser's two moments
 _CHECKPOINTS = 4  # while one is saved: it, the one before, and a copy of each
 _PER_NOTE = 32  # bytes that a checkpoint keeps of a step in the replay
 _LISTS, _PER_SHOWN = 5000, 3000  # bytes: of a frame that has no image, and of its rows in memory
+_PER_PIXEL = {"place": 3, "segmenter": 4, "odometry": 1}
 _PAPER_FRAME = 1_500_000  # bytes of activations
 
 
@@ -36,7 +38,7 @@ class Needs(NamedTuple):
         if self.memory > (total := psutil.virtual_memory().total):
             raise InputError(
                 f"this run needs about {self.memory / 1e9:.1f} GB of memory, and this machine has "
-                f"{total / 1e9:.1f}; lower the replay or --world-model.windows"
+                f"{total / 1e9:.1f}; lower the replay, the frames or --world-model.windows"
             )
 
 
@@ -54,6 +56,13 @@ def needs_of(config: RunConfig) -> Needs:
     if model.recipe == "paper" and config.method != "ppo" and config.model is None:
         memory += model.windows * WINDOW_STEPS * _PAPER_FRAME
     frames = frames_to_collect(config)
+    if config.method in PERCEPTION_METHODS:
+        pixels = config.perception.width * config.perception.height
+        memory += (
+            (frames_to_film(config) + sum(config.data.values()))
+            * pixels
+            * _PER_PIXEL[config.method]
+        )
     if config.method in IMITATION_METHODS:
         frames, frame = frames_to_show(config), frame if config.sees_images else _LISTS
         memory += _PER_SHOWN * (frames or sum(EpisodeStore(path).rows for path in config.data))

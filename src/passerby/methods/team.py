@@ -54,7 +54,7 @@ def joined(device: str) -> Iterator[None]:
 
 def average(tensors: Sequence[Tensor]) -> None:
     """Replace each by its mean over the ranks, in one exchange."""
-    if size() > 1:
+    if size() > 1 and tensors:
         flat = torch.cat([tensor.flatten() for tensor in tensors]) / size()
         distributed.all_reduce(flat)
         for tensor, mean in zip(tensors, flat.split([t.numel() for t in tensors]), strict=True):

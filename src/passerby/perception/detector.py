@@ -1,6 +1,5 @@
 """People's boxes, from any object detector that transformers can load."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from PIL import Image
 
 from passerby.core.errors import InputError
 from passerby.estimation.sort import overlaps
+from passerby.perception.pretrained import hub, loading
 
 _TWINS = 0.75  # overlap above which two boxes are of one person
 _SMALLEST = 8  # pixels high
@@ -18,23 +18,10 @@ class Detector:
     """`name` is a model's id on the Hugging Face hub, or its folder. No code of its own is run."""
 
     def __init__(self, name: str, threshold: float) -> None:
-        try:
-            import transformers
-        except ImportError as error:
-            raise InputError(
-                "finding people needs the extra `people`: pip install '.[people]'"
-            ) from error
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
+        transformers = hub("finding people")
+        with loading(name, "--detector"):
             self._model, report = _load(transformers, name)
             self._processor = transformers.AutoImageProcessor.from_pretrained(name, backend="pil")
-        except Exception as error:  # the hub, its client and the loaders each have their own
-            cause = re.split(r"\.\s|\n", str(error).strip())[0][:200] or type(error).__name__
-            raise InputError(
-                f"cannot load the detector {name} ({cause}); check its name and the network, or "
-                "download it elsewhere and give its folder as --detector"
-            ) from error
         labels = {str(label).lower(): index for index, label in self._model.config.id2label.items()}
         if report["missing_keys"] or "person" not in labels:
             raise InputError(

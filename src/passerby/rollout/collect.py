@@ -9,7 +9,7 @@ import numpy as np
 from passerby.core import car
 from passerby.core.car import Car
 from passerby.core.robot import Robot
-from passerby.rollout.expert import Expert
+from passerby.rollout.nudged import Nudged
 from passerby.rollout.policy import Policy
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.base import BatchedTask
@@ -28,13 +28,16 @@ def frame_bytes(robot: Robot | Car, depth: bool = False, labels: bool = False) -
 
 
 def frame(task: BatchedTask, policy: Policy | None = None) -> dict[str, np.ndarray]:
-    """The observation, and with an image the true geometry that a world model learns from. A
-    car's also says which scene it is of, and whether the `policy` is being nudged."""
+    """The observation; with an image, the true geometry that a world model learns from; with a
+    car, which scene it is in; and whether a `Nudged` policy's next action is a nudge."""
+    fields = dict(task.host_observation)
+    if isinstance(task, CameraTask):
+        fields |= true_geometry(task)
     if isinstance(task, DrivingTask):
-        nudged = policy.is_nudged() if isinstance(policy, Expert) else np.zeros(task.count, bool)
-        geometry = road_geometry(task) if "image" in task.observation else {}
-        return task.observation | geometry | {"scene": task.episodes["scene"], "nudged": nudged}
-    return task.host_observation | (true_geometry(task) if isinstance(task, CameraTask) else {})
+        fields |= {"scene": task.episodes["scene"]} | (
+            road_geometry(task) if "image" in fields else {}
+        )
+    return fields | ({"nudged": policy.is_nudged()} if isinstance(policy, Nudged) else {})
 
 
 def source_of(robot: Robot | Car, policy: str) -> dict[str, Any]:

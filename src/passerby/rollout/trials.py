@@ -28,9 +28,9 @@ def trial_of(config: RunConfig, scene: AnyScene, split: str = "test", seed: int 
     return DrivingTrial(scene, config.cone, seed, split)
 
 
-def teacher_for(task: Task | DrivingTask, nudged: float = 0.0) -> Policy:
+def teacher_for(task: Task | DrivingTask) -> Policy:
     if isinstance(task, DrivingTask):
-        return Expert(task, nudged)
+        return Expert(task)
     return Orca(task) if TEACHERS[task.name] == "orca" else Planner(task)
 
 

@@ -30,13 +30,18 @@ _CURVES |= {
     "cloning": "Surprise at the teacher's action, nats",
     "likeness": "DITTO's reward in dreams",
 }
+_CURVES |= {
+    "contrast": "Loss: telling places apart",
+    "step": "Error: a step",
+    "path": "Error: ten seconds' mean step",
+}
 _POINTS = 60
 
 
 def plot_curves(rows: Metrics) -> bytes:
     """One panel for each curve that the run logged."""
     names = [name for name in _CURVES if any(name in row for row in rows)]
-    figure, panels = _figure([_CURVES[name] for name in names], "minutes into the run", 3, 2.5)
+    figure, panels = new_figure([_CURVES[name] for name in names], "minutes into the run", 3, 2.5)
     for axes, name in zip(panels, names, strict=True):
         points = np.array([(row["seconds"] / 60, row[name]) for row in rows if name in row])
         means = [chunk.mean(axis=0) for chunk in np.array_split(points, min(len(points), _POINTS))]
@@ -45,12 +50,12 @@ def plot_curves(rows: Metrics) -> bytes:
             axes.set_ylim(0, 1)
         elif name in _LOSSES:  # the first moments would flatten the rest
             axes.set_ylim(0, 3 * np.median(points[:, 1]))
-    return _png(figure)
+    return as_png(figure)
 
 
 def plot_learning(runs: Mapping[str, Mapping[str, Sequence[Metrics]]], key: str) -> bytes:
     """A logged number of runs by panel, line and seed; a band spans the seeds."""
-    figure, panels = _figure(
+    figure, panels = new_figure(
         list(runs), "thousands of the controller's steps", min(len(runs), 3), 3
     )
     for axes, lines in zip(panels, runs.values(), strict=True):
@@ -63,12 +68,12 @@ def plot_learning(runs: Mapping[str, Mapping[str, Sequence[Metrics]]], key: str)
                 steps / 1000, levels.min(0), levels.max(0), color=line.get_color(), alpha=0.15, lw=0
             )
     panels[0].legend(frameon=False, fontsize=9)
-    return _png(figure)
+    return as_png(figure)
 
 
 def plot_dream_errors(models: Mapping[str, dict[str, Any]]) -> bytes:
     """`dream_errors` of models on the same episodes."""
-    figure, panels = _figure(
+    figure, panels = new_figure(
         ["Image: mean squared error", "Goal: mean squared error, square metres"],
         "steps dreamed",
         2,
@@ -104,12 +109,12 @@ def plot_dream_errors(models: Mapping[str, dict[str, Any]]) -> bytes:
         frameon=False,
         fontsize=9,
     )
-    return _png(figure)
+    return as_png(figure)
 
 
 def plot_race(runs: Sequence[dict[str, Any]]) -> bytes:
     """Each run's `checks` as a line, and its final `success` as a dot."""
-    figure, panels = _figure(["Success by steps", "Success by time"], "", 2, 3.6)
+    figure, panels = new_figure(["Success by steps", "Success by time"], "", 2, 3.6)
     scenes_differ = len({run["scene"] for run in runs}) > 1
     for axes, column, (unit, label) in zip(
         panels, (0, 1), ((1e6, "millions of steps"), (60, "minutes")), strict=True
@@ -127,13 +132,13 @@ def plot_race(runs: Sequence[dict[str, Any]]) -> bytes:
         title_fontsize=9,
         loc="lower right",
     )
-    return _png(figure)
+    return as_png(figure)
 
 
 def plot_positions(true: np.ndarray, found: Mapping[str, np.ndarray]) -> bytes:
     """Complex [distances, sideways] places, and by camera their [..., repeats] estimates."""
     titles = [*(f"{name}: true and estimated places" for name in found), "Mean error, metres"]
-    figure, (*maps, curve) = _figure(titles, "metres forward", 2, 3)
+    figure, (*maps, curve) = new_figure(titles, "metres forward", 2, 3)
     for axes, (name, estimates) in zip(maps, found.items(), strict=True):
         errors = abs(estimates - true[..., None]).reshape(len(true), -1)
         means, counts = np.nanmean(errors, 1), np.isfinite(errors).sum(1)
@@ -153,13 +158,13 @@ def plot_positions(true: np.ndarray, found: Mapping[str, np.ndarray]) -> bytes:
         axes.plot(true.real.ravel(), true.imag.ravel(), "o", color="red", fillstyle="none")
         axes.set(ylabel="metres left", xlim=(0, 25), ylim=(-1.3, 1.3))
     curve.legend(frameon=False, fontsize=9)
-    return _png(figure)
+    return as_png(figure)
 
 
 def plot_actions(counts: np.ndarray) -> bytes:
     """How often each of a car's actions was taken, [accelerations, steerings]."""
     titles = "Acceleration, m/s^2", "Steering, radians to the left", "Both, on a log scale"
-    figure, (*bars, both) = _figure(titles, "", 3, 3)
+    figure, (*bars, both) = new_figure(titles, "", 3, 3)
     for axes, levels, own in zip(
         bars, (ACCELERATIONS, STEERINGS), (counts.sum(1), counts.sum(0)), strict=True
     ):
@@ -167,10 +172,10 @@ def plot_actions(counts: np.ndarray) -> bytes:
     bars[0].set_ylabel("share of steps")
     both.pcolormesh(STEERINGS, ACCELERATIONS, np.log1p(counts), cmap="Blues")
     both.set(xlabel="steering", ylabel="acceleration")
-    return _png(figure)
+    return as_png(figure)
 
 
-def _figure(
+def new_figure(
     titles: Sequence[str], x_label: str, across: int, height: float
 ) -> tuple[Figure, list[Axes]]:
     lines = max(-(-len(titles) // across), 1)
@@ -183,6 +188,6 @@ def _figure(
     return figure, figure.axes
 
 
-def _png(figure: Figure) -> bytes:
+def as_png(figure: Figure) -> bytes:
     figure.savefig(file := io.BytesIO(), format="png")
     return file.getvalue()

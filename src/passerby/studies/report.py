@@ -1,4 +1,4 @@
-"""A run's report: of a policy, a world model, a probe or a locator."""
+"""A run's report: of a policy, a world model, a probe or a network of perception."""
 
 from dataclasses import asdict
 from typing import Any
@@ -148,6 +148,14 @@ def write_probe_report(
     sheet = np.vstack([np.hstack(list(row)) for row in rows]).astype(np.uint8)
     title = f"Probe of {config.probed or 'its own'} features in {config.scene}"
     _write(run, config, "probe.html", title, errors=errors, sheet=picture_url(sheet))
+
+
+def write_perception_report(
+    run: Run, config: RunConfig, scores: dict[str, Any], plot: bytes
+) -> None:
+    tested = f"the held-out part of {config.scene}" if config.data else "unseen towns and weather"
+    title = f"{config.method} in {config.scene}"
+    _write(run, config, "perception.html", title, scores=scores, plot=png_url(plot), tested=tested)
 
 
 def write_locator_report(run: Run, config: RunConfig, errors: dict[str, Any]) -> None:

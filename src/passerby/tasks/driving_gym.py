@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 
 from passerby.core.car import GRID, LARGEST_COMMAND, TIME_STEP
 from passerby.core.errors import InputError
@@ -32,11 +33,16 @@ class DrivingVectorEnv(TaskVectorEnv):
         view_range: float = Cone.range,
         continuous: bool = False,
         render_mode: str | None = None,
+        max_episode_steps: int | None = None,
         **task_options: Any,
     ) -> None:
         """`task_options` are split, seed and runs_on."""
         if level not in (None, 0):
             raise InputError("task driving has only level 0; leave out `level`")
+        if max_episode_steps is not None:
+            raise InputError(
+                "an episode of driving lasts as its log does; leave out the step limit"
+            )
         traffic = scene if isinstance(scene, Traffic) else find_traffic(scene)
         cone = Cone(form, resolution, view_range)
         task = DrivingTask(traffic, num_envs, cone=cone, reuse_arrays=False, **task_options)
@@ -56,6 +62,8 @@ class DrivingVectorEnv(TaskVectorEnv):
         """The cone's image, whatever the observation's form."""
         if self.render_mode is None:
             return None
+        if not self.task.scores["time_limit"].all():
+            raise ResetNeeded("call reset() before render()")
         sensor = ConeSensor(replace(self.task.robot.cone, form="image"), self.num_envs)
         sensor.look(np.arange(self.num_envs), self.task.replay.roads)
         return tuple(sensor.seen["image"])

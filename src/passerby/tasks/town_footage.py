@@ -29,7 +29,9 @@ _CLIPS_PER_TOWN = 3
 class _Location:
     """One town, with traffic that starts at rest."""
 
-    def __init__(self, scenery: Scenery, place: int, split: str, random: np.random.Generator, steps: int) -> None:
+    def __init__(
+        self, scenery: Scenery, place: int, split: str, random: np.random.Generator, steps: int
+    ) -> None:
         self._scenery, self._place, self._split, self.random = scenery, place, split, random
         self.town = scenery.towns[place]
         self.log: TrafficLog = log_town("", self.town, random, steps, warm_up=0).log
@@ -42,15 +44,23 @@ class _Location:
         weights = abs(poses["velocity"]).astype(float) + 0.5
         picks = self.random.choice(len(poses), count, replace=False, p=weights / weights.sum())
         steps, which = np.divmod(picks, len(self.drivers))
-        position, yaw = self.strayed(poses["position"][picks], np.angle(poses["facing"][picks]), strays)
+        position, yaw = self.strayed(
+            poses["position"][picks], np.angle(poses["facing"][picks]), strays
+        )
         return position, yaw, (self.log, steps, self.drivers[which])
 
-    def strayed(self, position: np.ndarray, yaw: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+    def strayed(
+        self, position: np.ndarray, yaw: np.ndarray, share: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         ahead, left, turn = share * self.random.uniform(-1, 1, (3, len(yaw)))
         return position + _STRAY[0] * (ahead + 1j * left) * np.exp(1j * yaw), yaw + _STRAY[1] * turn
 
     def film(
-        self, position: np.ndarray, yaw: np.ndarray, traffic: tuple | None = None, weather: np.ndarray | None = None
+        self,
+        position: np.ndarray,
+        yaw: np.ndarray,
+        traffic: tuple | None = None,
+        weather: np.ndarray | None = None,
     ) -> Frames:
         """By default each frame has a weather of its own."""
         if weather is None:
@@ -97,7 +107,9 @@ def town_pairs(split: str, seed: int, count: int) -> Pairs:
     return Pairs(first, second, places)
 
 
-def town_traversals(split: str, seed: int, queries: int, per_town: int = 100) -> Iterator[Traversals]:
+def town_traversals(
+    split: str, seed: int, queries: int, per_town: int = 100
+) -> Iterator[Traversals]:
     """For each town: its empty lanes at noon, and drivers' views in the split's weather."""
     shares = _shares(queries, per_town)
     for share, location in zip(shares, _locations(split, seed, len(shares)), strict=True):
@@ -119,14 +131,25 @@ def town_clips(split: str, seed: int, count: int, frames: int) -> Iterator[Clip]
             # A lane's spots are joined by straight lines, whose corners an IMU would feel.
             position, yaw = (
                 gaussian_filter1d(each, 2, mode="nearest")
-                for each in (own["position"].astype(complex), np.unwrap(np.angle(own["facing"]).astype(float)))
+                for each in (
+                    own["position"].astype(complex),
+                    np.unwrap(np.angle(own["facing"]).astype(float)),
+                )
             )
             traffic = location.log, np.arange(frames), np.full(frames, driver)
-            images = location.film(position, yaw, traffic, draw_weather(split, location.random, 1)).image
+            images = location.film(
+                position, yaw, traffic, draw_weather(split, location.random, 1)
+            ).image
             camera = position + CAMERA.x * np.exp(1j * yaw)
             imu = measure_imu(camera, yaw, TIME_STEP, IMU_SAMPLES, location.random)
             intervals = np.full(frames - 1, TIME_STEP)
-            yield Clip(f"town {number}, driver {driver}", _grey(images), imu, intervals, _matrices(camera, yaw))
+            yield Clip(
+                f"town {number}, driver {driver}",
+                _grey(images),
+                imu,
+                intervals,
+                _matrices(camera, yaw),
+            )
 
 
 def _grey(images: np.ndarray) -> np.ndarray:

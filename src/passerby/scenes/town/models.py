@@ -1,4 +1,4 @@
-"""What a town is built of in 3D. Buildings and vehicles are of unit size, and instances scale them."""
+"""A town's parts in 3D. Buildings and vehicles are of unit size, for instances to scale."""
 
 from enum import IntEnum
 from functools import cache
@@ -78,7 +78,9 @@ def _facade(style: int) -> Material:
     y, x = abs((np.mgrid[:64, :64] + 0.5) / 64 - 0.5)
     half_width, half_height = random.uniform((0.14, 0.16), (0.52, 0.42))
     wall = (0.9, 0.9, 0.9) if style % 3 else random.uniform((0.5, 0.3, 0.25), (0.85, 0.6, 0.5))
-    texture = np.ones((64, 64, 1)) * wall * np.where(y > 0.46, random.uniform(0.6, 1.1), 1)[..., None]
+    texture = (
+        np.ones((64, 64, 1)) * wall * np.where(y > 0.46, random.uniform(0.6, 1.1), 1)[..., None]
+    )
     texture[(x < half_width + 0.04) & (y < half_height + 0.04)] = random.choice([0.25, 1.0])
     texture[(x < half_width) & (y < half_height)] = random.uniform(0.5, 1.5) * np.array(_GLASS)
     return Material(Seen.BUILDING, texture, Tint.FABRIC if style % 3 == 1 else Tint.PLASTER)

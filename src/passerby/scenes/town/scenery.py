@@ -67,7 +67,9 @@ def _ground(town: Town) -> list[Model]:
     ground = [Model(sheet(-corner, corner, 0, 4, models.GRASS), shadow=False)]
     tarmac = town.tarmac.simplify(0.08)
     areas = tarmac.buffer(_PAVEMENT, quad_segs=3).simplify(0.3), tarmac
-    for layer, (area, material) in enumerate(zip(areas, (models.PAVING, models.ASPHALT), strict=True), 1):
+    for layer, (area, material) in enumerate(
+        zip(areas, (models.PAVING, models.ASPHALT), strict=True), 1
+    ):
         for x, y in product(np.arange(-_EXTENT, _EXTENT, _TILE), repeat=2):
             piece = area.intersection(shapely.box(x, y, x + _TILE, y + _TILE))
             if piece.area > 0:

@@ -1,4 +1,4 @@
-"""An inertial sensor on a level vehicle: accelerations, then turn rates, each forward, left and up."""
+"""A level vehicle's IMU: accelerations, then turn rates, each forward, left and up."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -10,7 +10,11 @@ BIAS = np.repeat([0.08, 0.002], 3)  # through one drive
 
 
 def measure_imu(
-    position: np.ndarray, yaw: np.ndarray, interval: float, samples: int, random: np.random.Generator
+    position: np.ndarray,
+    yaw: np.ndarray,
+    interval: float,
+    samples: int,
+    random: np.random.Generator,
 ) -> np.ndarray:
     """[T - 1, samples, 6] between T poses that lie on a smooth path, `interval` seconds apart."""
     times = interval * np.arange(len(yaw))

@@ -38,7 +38,9 @@ def film_street(
     world.episodes["place"], world.episodes["look"] = place, looks
     world.episodes["steps"] = np.arange(count)
     frames, device = new_frames(*[(count, *sides)] * 3), find_device("cpu")
-    meshes = scenery.places["fixture_count"][place] + world.props.shape[1] + 2 * world.people.shape[1]
+    meshes = (
+        scenery.places["fixture_count"][place] + world.props.shape[1] + 2 * world.people.shape[1]
+    )
     vertices = int(assets.meshes["vertex_count"].max())
     easel = device.scratch(count, lambda new: new_easel(new, *sides, vertices, meshes))
     arguments = world, scenery.places, assets, lens_of(CAMERA, sides, 1, 1.0), frames, easel
@@ -47,11 +49,15 @@ def film_street(
     return frames
 
 
-def _peopled(scenery: Scenery, place: int, log: TrafficLog, steps: np.ndarray, own: np.ndarray) -> World:
+def _peopled(
+    scenery: Scenery, place: int, log: TrafficLog, steps: np.ndarray, own: np.ndarray
+) -> World:
     users, poses, numbers = log.users, log.poses[steps], np.arange(len(log.users))
     poses["position"][np.arange(len(steps)), own] = _AWAY
     walks, palettes = users["kind"] == User.PEDESTRIAN, (numbers * 37 + place * 11) % PALETTES
-    meshes = np.where(users["kind"] == User.CYCLIST, mesh_of("bicycle"), mesh_of("car", 0) + numbers % 3)
+    meshes = np.where(
+        users["kind"] == User.CYCLIST, mesh_of("bicycle"), mesh_of("car", 0) + numbers % 3
+    )
     size = users["length"], users["width"], np.where(numbers % 3 == 2, 2.0, 1.5)
     cars = instances(poses["position"], poses["facing"], size, meshes, palettes)[:, ~walks]
     colours = mesh_of("light", 0) + log.lights["colour"][steps] - Road.GREEN

@@ -43,7 +43,9 @@ def draw_weather(split: str, random: np.random.Generator, count: int) -> np.ndar
 
 
 @kernel
-def apply_weather(images: np.ndarray, depth: np.ndarray, labels: np.ndarray, weather: np.ndarray) -> None:
+def apply_weather(
+    images: np.ndarray, depth: np.ndarray, labels: np.ndarray, weather: np.ndarray
+) -> None:
     """In place, with one WEATHER for each image. The horizon is the middle row."""
     for env, own in enumerate(weather):
         for row in range(images.shape[1]):

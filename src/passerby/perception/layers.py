@@ -1,0 +1,44 @@
+"""What the three networks of RDDRL's appendices share."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from passerby.models.tensors import device_of
+
+_PIXELS_AT_ONCE = 2**18
+
+
+def standardised(images: Tensor) -> Tensor:
+    """[B, H, W, C] to [B, C, H, W] floats, each channel of each image at mean 0 and spread about 1.
+    That takes out most of what daylight and fog do."""
+    values = images.permute(0, 3, 1, 2).float()
+    sample = values[..., ::2, ::2].contiguous()  # a quarter tells as much, and sooner
+    spread, mean = torch.std_mean(sample, (2, 3), keepdim=True)
+    return (values - mean) / (spread + 2)
+
+
+def convolution(
+    inputs: int, outputs: int, side: int = 3, stride: int = 1, dilation: int = 1
+) -> list[nn.Module]:
+    """With batch normalisation. The output's size is the input's over the stride."""
+    padding = dilation * ((side - 1) // 2)
+    return [
+        nn.Conv2d(inputs, outputs, side, stride, padding, dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+    ]
+
+
+@torch.no_grad()
+def in_batches(
+    network: nn.Module, run: Callable[[Tensor], Tensor], images: np.ndarray
+) -> np.ndarray:
+    """`run` on all these images, with the network as at test time."""
+    network.eval()
+    count = max(_PIXELS_AT_ONCE // (images.shape[1] * images.shape[2]), 1)
+    batches = (torch.tensor(images[at : at + count]) for at in range(0, len(images), count))
+    return np.concatenate(
+        [run(batch.to(device_of(network))).numpy(force=True) for batch in batches]
+    )
