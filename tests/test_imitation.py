@@ -46,15 +46,15 @@ def opened(folder, store):
 def test_the_reward_s_known_values():
     own = torch.tensor([[3.0, 4], [1.5, 2], [6, 8], [4, -3], [-3, -4]])
     assert likeness(own, torch.tensor([3.0, 4])).tolist() == [1, 0.5, 0.5, 0, -1]
-    h, errors = torch.ones(5, 8), torch.tensor([0.0, 1, 2, 4, 8])[:, None]
-    near, far = (
-        likeness(
-            deterministic_state(h, at + errors, 0.9), deterministic_state(h, at + 0 * errors, 0.9)
-        )
-        for at in (0, 500)
-    )
+    errors = torch.tensor([0.0, 1, 2, 4, 8])[:, None]
+
+    def state(own, daring=0 * errors):
+        return deterministic_state(torch.ones(5, 8), own, daring, 0.9)
+
+    near, far = (likeness(state(at + errors), state(at + 0 * errors)) for at in (0, 500))
     assert (near.diff() < 0).all()
     torch.testing.assert_close(near, far)
+    assert (likeness(state(errors, errors), state(errors)).diff() < 0).all()
 
 
 def test_the_grid_actor_draws_only_its_levels_and_by_their_odds():

@@ -7,7 +7,7 @@ from typing import Any
 from tyro.conf import Positional
 
 from passerby.cli.options import PolicyCommand
-from passerby.core.imitation_settings import ImitationSettings
+from passerby.core.imitation_settings import FOR_ROBOTS, ImitationSettings
 
 _ENVS = 32
 
@@ -32,7 +32,7 @@ class Collect(PolicyCommand):
     """Record laser scans too."""
     nudged: float | None = None
     """The share of episodes in which a wrong action now and then pushes the policy off its way.
-    Such steps are marked, and not imitated. Default: 0.5 for expert and planner, else 0."""
+    Such steps are marked, and not imitated. Default: 0.5 for expert, 1 for planner, else 0."""
 
     def run(self) -> dict[str, Any]:
         from passerby.apps.collect import collect
@@ -40,7 +40,7 @@ class Collect(PolicyCommand):
         from passerby.rollout.driving import DrivingTrial
         from passerby.rollout.nudged import Nudged
 
-        usual = ImitationSettings.nudged * (self.policy in ("expert", "planner"))
+        usual = {"expert": ImitationSettings.nudged, "planner": FOR_ROBOTS["nudged"]}.get(self.policy, 0)
         require_between("--nudged", share := usual if self.nudged is None else self.nudged, 0, 1)
         make_policy, trial = self.opened("train")
         sensors = {name: True for name in ("depth", "labels", "laser") if getattr(self, name)}

@@ -19,7 +19,7 @@ class Places(Command):
     """A picture, or a folder of them. Each is looked up alone."""
     model: Path | None = None
     """A run of `train place`. Default: the --backbone, with no training."""
-    backbone: str = "facebook/dinov2-small"
+    backbone: str = "microsoft/resnet-50"
     """A ResNet's or a vision transformer's id on the Hugging Face hub, or its folder."""
     tolerance: int | None = None
     """Score the matches: one is right within so many pictures of the reference that has the

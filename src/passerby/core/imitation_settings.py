@@ -6,6 +6,8 @@ from typing import Literal
 from passerby.core.errors import InputError, require_between, require_choice, require_ranges
 
 SIZES = 64, 128, 256
+FOR_ROBOTS = {"nudged": 1.0, "horizon": 8}
+"""In place of the defaults below, which are a car's. A robot's dreams lose their way sooner."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class ImitationSettings:
     demonstrations: int = 4000
     """Most episodes to collect, if no --data are given. A short budget collects fewer."""
     nudged: float = 0.5
-    """The share of those in which the teacher is pushed off its way now and then."""
+    """The share of those in which the teacher is pushed off its way now and then. A robot's: 1."""
     actions: Literal["moves", "grid"] = "grid"
     """A robot's three moves, or a grid of commands. By default, moves if the teacher used only
     those."""
@@ -45,7 +47,7 @@ class ImitationSettings:
     starts: int = 256
     """Dreams in each of ditto's updates."""
     horizon: int = 15
-    """Steps in each dream."""
+    """Steps in each dream. A robot's: 8."""
     discount: float = 0.95
     """Per step."""
     trace_decay: float = 0.95

@@ -24,6 +24,7 @@ Rewards = dict[str, dict[str, float]]
 
 _OCTAVES = 2.0, 4.0, 8.0, 16.0, 32.0, 64.0  # times the model's `own_scales`
 _UPDATES = 4  # per iteration
+_DARING = 2.2  # its weight
 _FARTHEST_END = 40  # steps
 
 
@@ -33,12 +34,20 @@ def likeness(own: Tensor, taught: Tensor) -> Tensor:
     return (own * taught).sum(-1) / sizes.clamp(min=1e-12)
 
 
-def deterministic_state(history: Tensor, own: Tensor, own_share: float) -> Tensor:
+def deterministic_state(history: Tensor, own: Tensor, daring: Tensor, own_share: float) -> Tensor:
     """h, and waves of the agent's `own` pose and velocity. As waves they keep their size, so that
-    `likeness` falls with an error in the same way wherever the agent is."""
+    `likeness` falls with an error in the same way wherever the agent is. Its `daring` makes an
+    error towards an obstacle count for more than one away from it."""
     phases = (own[..., None] / own.new_tensor(_OCTAVES)).flatten(-2)
     waves = torch.cat([phases.cos(), phases.sin()], -1) * (own_share / phases.shape[-1]) ** 0.5
-    return torch.cat([history * ((1 - own_share) * 4 / history.shape[-1]) ** 0.5, waves], -1)
+    return torch.cat(
+        [
+            history * ((1 - own_share) * 4 / history.shape[-1]) ** 0.5,
+            waves,
+            _DARING * own_share * daring,
+        ],
+        -1,
+    )
 
 
 def after(pose: Tensor, shift: Tensor) -> Tensor:
@@ -75,7 +84,10 @@ class Shadowing:
         self._scales, self._pose = shifts.new_tensor(self._model.own_scales), poses[0]
         self._taught = torch.cat([torch.stack(poses), velocity], -1) / self._scales
         self._taught_history = shown.history(self.rows[1 : horizon + 1])
-        self._own, self._history = [self._taught[0]], list[Tensor]()
+        with torch.no_grad():
+            before = self.rows[:horizon]
+            self._taught_daring = self._model.daring(shown.belief(before), shown.command[before])
+        self._own, self._history, self._daring = [self._taught[0]], list[Tensor](), list[Tensor]()
 
     def features(self) -> Tensor:
         step = len(self._history)
@@ -85,6 +97,7 @@ class Shadowing:
 
     def step(self, action: Tensor) -> None:
         command, before = self._agent.command(action), self._belief.velocity
+        self._daring.append(self._model.daring(self._belief, command))
         self._belief = belief = self._model.imagine(self._belief, command, {})
         self._pose = after(self._pose, self._model.shift(before, command, belief.velocity))
         self._own.append(torch.cat([self._pose, belief.velocity], -1) / self._scales)
@@ -96,9 +109,14 @@ class Shadowing:
         """[steps, B]: DITTO's, and whether the teacher took that step too."""
         steps = len(self._history)
         own = deterministic_state(
-            torch.stack(self._history), torch.stack(self._own[1:]), self._share
+            torch.stack(self._history),
+            torch.stack(self._own[1:]),
+            torch.stack(self._daring),
+            self._share,
         )
-        taught = deterministic_state(self._taught_history, self._taught[1 : steps + 1], self._share)
+        taught = deterministic_state(
+            self._taught_history, self._taught[1 : steps + 1], self._taught_daring, self._share
+        )
         return likeness(own, taught), self._left > torch.arange(steps, device=own.device)[:, None]
 
     def outcomes(self, features: Tensor) -> tuple[Tensor, Tensor]:

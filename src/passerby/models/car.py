@@ -8,6 +8,7 @@ from passerby.core.settings import WorldModelSettings
 from passerby.models.distributions import symlog
 from passerby.models.state_space import RSSM
 from passerby.models.vectors import moved
+from passerby.models.world_model import Belief
 from passerby.sim.sensors import road_ranges
 from passerby.sim.sensors.ranges import MAX_RANGE
 
@@ -48,6 +49,10 @@ class CarRSSM(RSSM):
 
     def situation(self, goal: Tensor, velocity: Tensor) -> Tensor:
         return car_situation(goal, velocity, self._car)
+
+    def daring(self, belief: Belief, action: Tensor) -> Tensor:
+        """Empty: a driver's margins are wide enough to be kept by keeping to the driver's way."""
+        return action[..., :0]
 
     def shift(self, before: Tensor, action: Tensor, after: Tensor) -> Tensor:
         metres = (before[..., 0] + action[..., 0] * TIME_STEP / 2) * TIME_STEP

@@ -22,6 +22,8 @@ from passerby.models.world_model import IMAGE, Belief, Seen, WorldModel
 from passerby.sim.state import TIME_STEP
 from passerby.tasks.geometry import BEAMS
 
+_CLOSE = 1.1  # the nearness of about a metre
+
 
 class Followed(NamedTuple):
     """[B, T, ...] each."""
@@ -113,6 +115,14 @@ class StateSpaceModel(WorldModel):
         """[..., 3]: how far it moves ahead, to the left and round in a step between these two
         velocities."""
         return self._time_step * after
+
+    def daring(self, belief: Belief, action: Tensor) -> Tensor:
+        """[..., 2]: how fast this command drives at a solid, and at a person, close ahead. It is
+        empty for a model that learned no distances."""
+        if self.settings.targets != "geometry":
+            return action[..., :0]
+        ahead = self.geometry(belief)[..., BEAMS + BEAMS // 2 - 1 :][..., :2].mean(-1)
+        return (ahead - _CLOSE).relu() * (action[..., :1] / self.limits[0]).relu()
 
     def situation(self, goal: Tensor, velocity: Tensor) -> Tensor:
         """[..., situation_size]: the two as a controller sees them."""
