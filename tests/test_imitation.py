@@ -48,13 +48,12 @@ def test_the_reward_s_known_values():
     assert likeness(own, torch.tensor([3.0, 4])).tolist() == [1, 0.5, 0.5, 0, -1]
     errors = torch.tensor([0.0, 1, 2, 4, 8])[:, None]
 
-    def state(own, daring=0 * errors):
-        return deterministic_state(torch.ones(5, 8), own, daring, 0.9)
+    def state(own):
+        return deterministic_state(torch.ones(5, 8), own, 0.9)
 
     near, far = (likeness(state(at + errors), state(at + 0 * errors)) for at in (0, 500))
     assert (near.diff() < 0).all()
     torch.testing.assert_close(near, far)
-    assert (likeness(state(errors, errors), state(errors)).diff() < 0).all()
 
 
 def test_the_grid_actor_draws_only_its_levels_and_by_their_odds():

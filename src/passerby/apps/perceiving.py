@@ -53,10 +53,10 @@ def judge_places(describer: Describer, sets: Iterable[Traversals]) -> tuple[Verd
     """Each query is looked up in its own set. The plot's examples are of the last."""
     watch, parts = _Stopwatch(), []
     for both in sets:
-        descriptors = (
+        queries, references = (
             watch.timed(describer.describe, each) for each in (both.queries, both.references)
         )
-        parts.append(scores.look_up(*descriptors, both.matches))
+        parts.append(scores.look_up(queries, references, both.matches))
     found = parts[0] if len(parts) == 1 else Lookups(*map(np.concatenate, zip(*parts, strict=True)))
     result: dict[str, Any] = {
         "queries": len(found.best),

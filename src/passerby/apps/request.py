@@ -18,7 +18,6 @@ from passerby.apps.runs import (
 from passerby.apps.scene_copies import is_own_scene, own_sources, stored_names
 from passerby.core import recipes
 from passerby.core.errors import InputError
-from passerby.core.imitation_settings import FOR_ROBOTS
 from passerby.core.robot import Robot
 from passerby.core.settings import (
     CROWD_METHODS,
@@ -230,8 +229,7 @@ class Request:
                 settings = {name: dict(settings.get(name, {})) for name in GROUPS}
                 settings["world_model"].setdefault("targets", config.world_model.targets)
                 settings["imitation"].setdefault("actions", config.imitation.actions)
-                if config.task != "driving":
-                    settings["imitation"] = FOR_ROBOTS | settings["imitation"]
+                settings["imitation"].setdefault("nudged", config.imitation.nudged)
                 if config.cone.form == "bare":
                     settings["imitation"].setdefault("own_share", 0.0)
                 settings["cone"] = asdict(config.cone) | settings["cone"]

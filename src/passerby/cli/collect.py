@@ -7,7 +7,7 @@ from typing import Any
 from tyro.conf import Positional
 
 from passerby.cli.options import PolicyCommand
-from passerby.core.imitation_settings import FOR_ROBOTS, ImitationSettings
+from passerby.core.imitation_settings import ROBOTS_NUDGED, ImitationSettings
 
 _ENVS = 32
 
@@ -40,7 +40,7 @@ class Collect(PolicyCommand):
         from passerby.rollout.driving import DrivingTrial
         from passerby.rollout.nudged import Nudged
 
-        usual = {"expert": ImitationSettings.nudged, "planner": FOR_ROBOTS["nudged"]}.get(self.policy, 0)
+        usual = {"expert": ImitationSettings.nudged, "planner": ROBOTS_NUDGED}.get(self.policy, 0)
         require_between("--nudged", share := usual if self.nudged is None else self.nudged, 0, 1)
         make_policy, trial = self.opened("train")
         sensors = {name: True for name in ("depth", "labels", "laser") if getattr(self, name)}

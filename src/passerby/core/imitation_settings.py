@@ -6,8 +6,7 @@ from typing import Literal
 from passerby.core.errors import InputError, require_between, require_choice, require_ranges
 
 SIZES = 64, 128, 256
-FOR_ROBOTS = {"nudged": 1.0, "horizon": 8}
-"""In place of the defaults below, which are a car's. A robot's dreams lose their way sooner."""
+ROBOTS_NUDGED = 1.0  # in place of a car's share
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class ImitationSettings:
     starts: int = 256
     """Dreams in each of ditto's updates."""
     horizon: int = 15
-    """Steps in each dream. A robot's: 8."""
+    """Steps in each dream."""
     discount: float = 0.95
     """Per step."""
     trace_decay: float = 0.95

@@ -63,7 +63,9 @@ def resolve(
 ) -> dict[str, Any]:
     """The groups of a `RunConfig`. `trained` are those of a world model to be reused."""
     if method in PERCEPTION_METHODS:
-        own = _PERCEPTION[method] | {"network": "small" if size == "small" else "paper"}
+        own: dict[str, Any] = _PERCEPTION[method] | {
+            "network": "small" if size == "small" else "paper"
+        }
         return {"perception": PerceptionSettings(**own | dict(given.get("perception", {})))}
     if method in IMITATION_METHODS:
         published = {} if size == "small" else {"entropy": 0.05, "own_share": 0.0, "width": 400}

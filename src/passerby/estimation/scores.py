@@ -29,7 +29,9 @@ def look_up(queries: np.ndarray, references: np.ndarray, matches: np.ndarray | N
     best = np.argsort(-cosines, axis=1, kind="stable")[:, : max(RECALL_AT)]
     if matches is None:
         return Lookups(best, cosines.max(axis=1), None, None)
-    return Lookups(best, cosines.max(axis=1), np.take_along_axis(matches, best, 1), matches.any(1))
+    return Lookups(
+        best, cosines.max(axis=1), np.take_along_axis(matches, best, 1), matches.sum(1) > 0
+    )
 
 
 def precision_recall(found: Lookups) -> tuple[np.ndarray, np.ndarray]:

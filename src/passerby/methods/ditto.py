@@ -24,7 +24,7 @@ Rewards = dict[str, dict[str, float]]
 
 _OCTAVES = 2.0, 4.0, 8.0, 16.0, 32.0, 64.0  # times the model's `own_scales`
 _UPDATES = 4  # per iteration
-_DARING = 2.2  # its weight
+_DARING = 5.0  # its weight
 _FARTHEST_END = 40  # steps
 
 
@@ -34,20 +34,12 @@ def likeness(own: Tensor, taught: Tensor) -> Tensor:
     return (own * taught).sum(-1) / sizes.clamp(min=1e-12)
 
 
-def deterministic_state(history: Tensor, own: Tensor, daring: Tensor, own_share: float) -> Tensor:
+def deterministic_state(history: Tensor, own: Tensor, own_share: float) -> Tensor:
     """h, and waves of the agent's `own` pose and velocity. As waves they keep their size, so that
-    `likeness` falls with an error in the same way wherever the agent is. Its `daring` makes an
-    error towards an obstacle count for more than one away from it."""
+    `likeness` falls with an error in the same way wherever the agent is."""
     phases = (own[..., None] / own.new_tensor(_OCTAVES)).flatten(-2)
     waves = torch.cat([phases.cos(), phases.sin()], -1) * (own_share / phases.shape[-1]) ** 0.5
-    return torch.cat(
-        [
-            history * ((1 - own_share) * 4 / history.shape[-1]) ** 0.5,
-            waves,
-            _DARING * own_share * daring,
-        ],
-        -1,
-    )
+    return torch.cat([history * ((1 - own_share) * 4 / history.shape[-1]) ** 0.5, waves], -1)
 
 
 def after(pose: Tensor, shift: Tensor) -> Tensor:
@@ -106,18 +98,14 @@ class Shadowing:
             self._habit = next_habit(self._habit, action)
 
     def rewards(self) -> tuple[Tensor, Tensor]:
-        """[steps, B]: DITTO's, and whether the teacher took that step too."""
-        steps = len(self._history)
-        own = deterministic_state(
-            torch.stack(self._history),
-            torch.stack(self._own[1:]),
-            torch.stack(self._daring),
-            self._share,
-        )
-        taught = deterministic_state(
-            self._taught_history, self._taught[1 : steps + 1], self._taught_daring, self._share
-        )
-        return likeness(own, taught), self._left > torch.arange(steps, device=own.device)[:, None]
+        """[steps, B]: DITTO's, and whether the teacher took that step too. Unlike `daring` costs
+        too, so that an error towards an obstacle is worse than one away from it."""
+        steps, share = len(self._history), self._share
+        own = deterministic_state(torch.stack(self._history), torch.stack(self._own[1:]), share)
+        taught = deterministic_state(self._taught_history, self._taught[1 : steps + 1], share)
+        rashness = (torch.stack(self._daring) - self._taught_daring).square().sum(-1)
+        is_shown = self._left > torch.arange(steps, device=own.device)[:, None]
+        return likeness(own, taught) - _DARING * share * rashness, is_shown
 
     def outcomes(self, features: Tensor) -> tuple[Tensor, Tensor]:
         """Less 1, so that values lie near zero, where the critic is finest."""

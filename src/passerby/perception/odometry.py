@@ -18,7 +18,7 @@ from passerby.models.tensors import device_of
 from passerby.models.vectors import mlp, quiet
 from passerby.perception.layers import convolution, in_batches, standardised
 
-STEP_SCALE = np.repeat(np.float32([0.5, 0.02]), 3)  # metres and radians
+STEP_SCALE = np.repeat(np.array([0.5, 0.02], np.float32), 3)  # metres and radians
 
 _FORMS = {  # the convolutions' channels, and the sizes of what is seen, felt and remembered
     "small": ((24, 32, 48, 48, 32), 32, 16, 64),

@@ -25,7 +25,7 @@ def palette(classes: int) -> np.ndarray:
 def plot_places(found: Lookups, shown: Traversals, own: Lookups) -> bytes:
     """`own` are the lookups of the `shown` traversals, and `found` those of all."""
     figure = Figure(figsize=(10.5, 6), dpi=130, layout="constrained")
-    top, bottom = figure.subfigures(2)
+    top, bottom = figure.subfigures(2, squeeze=False).flat
     left, right = top.subplots(1, 2)
     left.plot(own.best[:, 0], ".", color=ROBOT, markersize=3)
     left.set(xlabel="query", ylabel="the reference most like it")
