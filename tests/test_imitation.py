@@ -162,7 +162,7 @@ def test_a_run_is_never_tested_in_a_scene_that_it_learned_from(cli, refused, tmp
     assert (result["steps"], result["episodes"]) == (3 * 80, 1)
     assert cli("eval", run, "--scene", folder)["episodes"] == 1
     copied = cli("eval", run, "--scene", shutil.copytree(folder, tmp_path / "copy"))
-    assert (copied["episodes"], len(copied["skipped"])) == (2, 3)
+    assert (copied["episodes"], copied["learned"]) == (2, 3)
     cli("collect", "expert", "--scene", one := folder / "5.json", "--out", tmp_path / "one")
     assert "learned from" in refused("train", "bc", "--data", tmp_path / "one", "--scene", one)
     assert "one scene" in refused("train", "bc", "--scene", folder / "5.json")

@@ -126,7 +126,7 @@ def damaged(kind, folder):
         ("gzip cut", "cut short"),
         ("gzip plain", "not gzipped"),
         ("gzip bomb", "over 50 MB"),
-        ("other", "no objects"),
+        ("other", "lacks objects"),
         ("uneven", "90 steps of heading"),
         ("not finite", "not finite"),
         ("no length", "a bad value"),

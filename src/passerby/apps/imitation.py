@@ -13,7 +13,7 @@ from passerby.apps.scene_copies import stored_names, traffic_source
 from passerby.core import recipes
 from passerby.core.car import Car
 from passerby.core.errors import InputError
-from passerby.core.imitation_settings import ROBOTS_NUDGED, Cone
+from passerby.core.imitation_settings import CAMERA_DREAMS, ROBOTS_NUDGED, Cone
 from passerby.core.presets import PRESETS
 from passerby.core.robot import Robot
 from passerby.core.settings import DEFAULT_SCENES, RunConfig, SceneOptions, task_of
@@ -125,6 +125,7 @@ def _follow_demonstrations(
             else TEACHERS[task] == "planner"
         )
         imitation.setdefault("nudged", ROBOTS_NUDGED)
+        imitation.update((CAMERA_DREAMS if task == "camera" else {}) | imitation)
         imitation.setdefault("actions", "moves" if in_moves else "grid")
     elif imitation.get("actions") == "moves":
         raise InputError("a car has only its grid of actions; leave out --imitation.actions")

@@ -47,6 +47,10 @@ def inspect(path: Path, preview: Path | None, robot: str | None, options: SceneO
         raise InputError(f"{path} does not exist; check the path")
     if Run(path).config.exists():
         raise InputError(f"{path} is a run; open its report.html, or give it to `passerby eval`")
+    if path.suffix.lower() == ".npz":
+        raise InputError(
+            f"{path} may hold episodes; `passerby import` reads it, and says what it has"
+        )
     if is_policy_file(path) and preview is None:
         file = PolicyFile(path)
         inputs = {name: list(blank.shape) for name, blank in file.blanks.items()}

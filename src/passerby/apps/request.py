@@ -228,8 +228,8 @@ class Request:
             if config.method in IMITATION_METHODS:  # what the data decided is not of the size
                 settings = {name: dict(settings.get(name, {})) for name in GROUPS}
                 settings["world_model"].setdefault("targets", config.world_model.targets)
-                settings["imitation"].setdefault("actions", config.imitation.actions)
-                settings["imitation"].setdefault("nudged", config.imitation.nudged)
+                for name in ("actions", "nudged", "starts", "updates"):
+                    settings["imitation"].setdefault(name, getattr(config.imitation, name))
                 if config.cone.form == "bare":
                     settings["imitation"].setdefault("own_share", 0.0)
                 settings["cone"] = asdict(config.cone) | settings["cone"]

@@ -11,6 +11,7 @@ from passerby.core.errors import InputError
 from passerby.core.imitation_settings import Cone
 from passerby.core.robot import Robot
 from passerby.core.settings import RunConfig
+from passerby.formats.traffic import traffic_files
 from passerby.methods.catalog import MODEL_PHASES, POLICY_PHASES
 from passerby.models.agents import Agent
 from passerby.models.catalog import build_agent, build_world_model
@@ -19,7 +20,7 @@ from passerby.models.tensors import load_weights, weights
 from passerby.models.world_model import WorldModel
 from passerby.rollout.collect import DREAMED
 from passerby.store.checkpoint import Arrays, load_checkpoint
-from passerby.store.episodes import EpisodeStore
+from passerby.store.episodes import MANIFEST, EpisodeStore
 from passerby.store.run import Run
 
 
@@ -79,6 +80,10 @@ def take_trained_part(networks: nn.Module, run: Run) -> None:
 def find_store(folder: str | Path) -> EpisodeStore:
     if "," in str(folder) and not Path(folder).exists():
         raise InputError(f"--data {folder} does not exist; put spaces between folders, not commas")
+    if (path := Path(folder)).is_file() and path.suffix.lower() == ".npz":
+        raise InputError(f"--data {folder} is no store; make one with `passerby import`")
+    if path.exists() and not (path / MANIFEST).exists() and traffic_files(path):
+        raise InputError(f"--data {folder} holds traffic logs, and no episodes; give it as --scene")
     return EpisodeStore(folder)
 
 

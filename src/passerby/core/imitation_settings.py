@@ -7,6 +7,8 @@ from passerby.core.errors import InputError, require_between, require_choice, re
 
 SIZES = 64, 128, 256
 ROBOTS_NUDGED = 1.0  # in place of a car's share
+CAMERA_DREAMS = {"starts": 128, "updates": 200}
+"""With more, a robot's actor does better in its dreams, and worse outside them."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Cone:
     def check(self) -> None:
         require_choice("--cone.form", self.form, ("image", "vector", "bare"))
         if self.size not in SIZES:
-            raise InputError(f"--cone.size must be 64, 128 or 256, not {self.size}")
+            raise InputError(f"--cone.size (`resolution`) must be 64, 128 or 256, not {self.size}")
         require_between("--cone.range", self.range, 10, 200)
 
 
@@ -44,7 +46,9 @@ class ImitationSettings:
     learning_rate: float = 3e-3
     """Of those, at the start; it falls to 0."""
     starts: int = 256
-    """Dreams in each of ditto's updates."""
+    """Dreams in each of ditto's updates. In task camera: 128."""
+    updates: int = 1_000_000
+    """The most that ditto makes. In task camera: 200."""
     horizon: int = 15
     """Steps in each dream."""
     discount: float = 0.95
@@ -59,5 +63,6 @@ class ImitationSettings:
 
     def check(self) -> None:
         most = {"demonstrations": 1_000_000, "width": 4096, "starts": 32_768, "horizon": 100}
+        most["updates"] = 10**9
         shares = "nudged", "learning_rate", "discount", "trace_decay", "entropy", "own_share"
         require_ranges(self, "--imitation", most, dict.fromkeys(shares, 1))

@@ -84,6 +84,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
             f"{path}: images is {images.shape} of {images.dtype}; give T x 64 x 64 x C uint8, with "
             "1, 3 or 4 channels, or the same at 128 or 256"
         )
+    rows.setdefault("rewards", np.zeros(len(images)))
     if not _OURS.keys() <= rows.keys():  # another program's keys may mean anything
         rows = {name: rows[name] for name in _PER_ROW if name in rows}
     for name, shape in (dict.fromkeys(_PER_ROW, ()) | _OURS | _KEPT).items():
@@ -101,6 +102,6 @@ def _checked(path: Path, name: str, values: np.ndarray, shape: tuple[int, ...]) 
     if not (fits and np.isfinite(values).all()):
         raise InputError(
             f"{path}: {name} is {values.shape} of {values.dtype}, not {shape} finite numbers; "
-            "give one row for each image"
+            "give one for each image, with an action as its number"
         )
     return values.reshape(shape)

@@ -45,7 +45,7 @@ def traffic_files(path: Path) -> list[Path]:
 def read_traffic(path: Path) -> TrafficLog:
     scene = _parsed(path)
     if not isinstance(scene, dict) or not {"objects", "roads"} <= scene.keys():
-        raise InputError(f"{path} has no objects and roads; give a Nocturne or GPUDrive scene")
+        raise InputError(f"{path} lacks objects or roads; give a Nocturne or GPUDrive scene")
     try:
         with np.errstate(all="ignore"):  # what is not finite is refused below
             return _log_of(path, scene)

@@ -25,6 +25,7 @@ from passerby.store.run import Run
 
 _ENVS = 48
 _ENDS_AT = {"collect": 0.2, "vision": 0.35, "dynamics": 0.6}  # shares of a time budget
+_FEW_UPDATES, _BEFORE_FEW_UPDATES = 500, {"vision": 0.45, "dynamics": 0.85}
 _FRAMES_PER_MINUTE = 40_000  # of a time budget: fewer than its first phase can collect
 _UPDATES_PER_STEP = 0.02  # of a step budget, in each phase
 
@@ -54,6 +55,9 @@ def imitation_phases(
 ) -> list[Phase]:
     frames, updates = frames_to_show(config), (config.budget.steps or math.inf) * _UPDATES_PER_STEP
 
+    most = config.imitation.updates if config.method == "ditto" else math.inf
+    ends_at = _ENDS_AT | (_BEFORE_FEW_UPDATES if most <= _FEW_UPDATES else {})
+
     def data() -> Dataset:
         _note_scenes(whole := dataset(config, run, frames > 0), run)
         return whole
@@ -71,7 +75,7 @@ def imitation_phases(
             Phase(
                 "collect",
                 lambda: _teaching(scene, config, frames, folder),
-                _ENDS_AT["collect"],
+                ends_at["collect"],
                 frames,
             )
         )
@@ -79,12 +83,12 @@ def imitation_phases(
         model = agent.world_model
         if config.sees_images:
             phases.append(
-                Phase("vision", lambda: Vision(model, data()), _ENDS_AT["vision"], updates)
+                Phase("vision", lambda: Vision(model, data()), ends_at["vision"], updates)
             )
         phases.append(
-            Phase("dynamics", lambda: Dynamics(model, data()), _ENDS_AT["dynamics"], updates / 2)
+            Phase("dynamics", lambda: Dynamics(model, data()), ends_at["dynamics"], updates / 2)
         )
-    return [*phases, Phase("policy", policy, 1.0, updates)]
+    return [*phases, Phase("policy", policy, 1.0, min(updates, most))]
 
 
 def _teaching(scene: AnyScene, config: RunConfig, frames: int, folder: Path) -> Collection:

@@ -25,7 +25,7 @@ _NEIGHBOURHOODS = 3  # stretches of the data that a batch of places comes from
 _STRETCH = 400  # pairs
 _FEW = 2000  # pictures, below which they are also scaled and shifted
 _WINDOW, _WINDOWS = 100, 16  # steps, and how many such in a batch
-_MIRROR = np.float32([1, -1, 1, -1, 1, -1])  # of a step, and of the IMU
+_MIRROR = np.array([1, -1, 1, -1, 1, -1], np.float32)  # of a step
 _WEIGHTS = {"contrast": 1.0, "labels": 1.0, "step": 1.0, "path": 3.0}
 
 
@@ -116,17 +116,11 @@ class MotionSeeing(_Perceiving):
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         rows = random.integers(len(self._places), size=self._batch)
-        pairs = np.stack(
-            [self._clips[n].images[t : t + 2] for n, t in map(self._places.__getitem__, rows)]
-        )
-        pairs, true = (
-            self._tensor(pairs),
-            self._tensor(self._steps[rows] * (_MIRROR if mirror else 1)),
-        )
-        guess = self._network.look(
-            (pairs.flip(-1) if mirror else pairs).permute(0, 2, 3, 1).contiguous()
-        )
-        return {"step": _error(guess[:, :6], true)}
+        places = map(self._places.__getitem__, rows)
+        pairs = self._tensor(np.stack([self._clips[n].images[t : t + 2] for n, t in places]))
+        pairs = (pairs.flip(-1) if mirror else pairs).permute(0, 2, 3, 1).contiguous()
+        true = self._tensor(self._steps[rows] * (_MIRROR if mirror else 1))
+        return {"step": _error(self._network.look(pairs)[:, :6], true)}
 
 
 class MotionFusing(_Perceiving):

@@ -92,7 +92,11 @@ def evaluate_driver(
         "ade": math.fsum(scores["total_error"] / scores["time_limit"]) / total,
         "fde": math.fsum(error for _, error in rows) / total,
         "time": _mean_or_none(scores["arrival"][marks["success"]]),
-        **({"skipped": list(trial.scene.skipped)} if isinstance(trial.scene, Logs) else {}),
+        **(
+            {"skipped": list(logs.skipped), "learned": len(logs.known)}
+            if isinstance(logs := trial.scene, Logs)
+            else {}
+        ),
         "intervals": {name: wilson_interval(count, total) for name, count in counts.items()},
     }
 

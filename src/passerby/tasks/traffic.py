@@ -54,7 +54,9 @@ class Logs:
     learned: frozenset[int] = frozenset()
     """Fingerprints of scenes that are left out, since the policy has learned from them."""
     skipped: dict[str, str] = field(default_factory=dict, compare=False)
-    """Why, by file, among those read so far."""
+    """Why each file was of no use, among those read so far."""
+    known: set[str] = field(default_factory=set, compare=False)
+    """The files among those that hold `learned` scenes."""
     is_endless = False
 
     @property
@@ -81,10 +83,6 @@ class Logs:
         for file in files:
             try:
                 drives = file_drives(file)
-                if drives[0].log.fingerprint() in self.learned:
-                    raise InputError(
-                        f"{file} is a scene that the policy learned from; give another"
-                    )
             except InputError as error:
                 if not self.path.is_dir():
                     raise
@@ -92,8 +90,15 @@ class Logs:
                     console.print(f"Skipped: {error}")
                 self.skipped[file.name] = str(error)
                 continue
-            found = True
-            yield from drives
+            if drives[0].log.fingerprint() in self.learned:
+                self.known.add(file.name)
+            else:
+                found = True
+                yield from drives
+        if not found and self.known:
+            raise InputError(
+                f"{self.path} has only scenes that the policy learned from; give others"
+            )
         if not found:
             among = f" among its {len(files)} files for split {split}" if self.holds_out else ""
             raise InputError(f"{self.path} has no usable scene{among}; add scenes to the folder")
@@ -108,7 +113,7 @@ def find_traffic(scene: str | Path | None) -> Traffic:
     if not (path := Path(scene)).exists() or not (files := traffic_files(path)):
         raise InputError(
             f"{scene} is not {TOWN}, a Nocturne or GPUDrive scene (.json or .json.gz) or a folder "
-            "of those, which task driving needs; check the path"
+            "of those, which task driving needs; check the path. Subfolders are not read"
         )
     return Logs(path, tuple(files))
 
@@ -133,7 +138,7 @@ def _kept_drives(file: Path, changed: int) -> list[Drive] | str:
         return str(error)
     cause = "no vehicle is valid throughout, ends over 5 m from its start and collides with nothing"
     if len(log.poses) <= REPLAYED_STEPS + 1:
-        cause = f"it has {len(log.poses)} steps, and control starts after {REPLAYED_STEPS + 1}"
+        cause = f"it has {len(log.poses)} steps, and an episode needs {REPLAYED_STEPS + 2}"
     drives = [Drive(log, ego) for ego in usable_egos(log)]
     return drives or f"{file} has no usable ego: {cause}; give another scene"
 

@@ -8,6 +8,7 @@ from passerby.core.progress import console
 from passerby.core.robot import Robot
 from passerby.core.settings import SceneOptions
 from passerby.formats import pedestrians, ros_map, yaml_file
+from passerby.formats.traffic import traffic_files
 from passerby.scenes.imported.floor_map import plan_from_map
 from passerby.scenes.imported.recording import plan_from_pedestrians
 from passerby.scenes.plan import Plan
@@ -20,6 +21,10 @@ def find_file(path: Path) -> Path:
     if path.is_dir():
         suffixes = (*yaml_file.SUFFIXES, *MESH_SUFFIXES)
         found = sorted(file for file in path.iterdir() if file.suffix.lower() in suffixes)
+        if not found and traffic_files(path):
+            raise InputError(
+                f"{path} holds traffic logs; give it to expert, coast or another driver"
+            )
         if len(found) != 1:
             raise InputError(f"{path} holds {len(found)} YAML or mesh files; name the scene's own")
         path = found[0]
