@@ -110,3 +110,10 @@ def test_a_crowd_policy_plays_by_its_laser(cli, refused):
     run = Path(__file__).with_name("stored") / "version-4/l2b"
     assert cli("eval", run, "--sight", "laser", "--episodes", 2)["sight"] == "laser"
     assert "leave out --sight" in refused("eval", "orca", "--sight", "laser")
+
+
+def test_a_damaged_first_row_is_no_title(refused, tmp_path):
+    (file := tmp_path / "det.txt").write_text(
+        "1,-1,#REF!,5,9,9,1\n2,-1,4,5,9,9,1\n3,-1,4,5,9,9,1\n"
+    )
+    assert "line 1" in refused("track", file, "--out", tmp_path / "out.txt")

@@ -141,7 +141,7 @@ def _checked(
             raise InputError(
                 f"{name} must have shape {shape} per environment, not {value.shape[1:]}"
                 + (
-                    "; make the env with robot=policy.robot, or a car's cone"
+                    "; make the env with robot=policy.robot, or for a car with its resolution"
                     if name in ("image", "rays")
                     else ""
                 )

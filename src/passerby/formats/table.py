@@ -119,11 +119,11 @@ def _header_in(line: str, separator: str, width: int, fits: IsHeader) -> list[st
 
 
 def _is_data(cells: list[str]) -> bool:
-    """All numbers, but for a name in the second place."""
+    """All numbers, but for a name in the second place. In a long row one may be damaged, which is
+    then reported and not taken for a title."""
     others = cells[:1] + cells[2:]
-    return any(map(_NUMBER.fullmatch, others)) and all(
-        _NUMBER.fullmatch(cell) or is_missing(cell) for cell in others
-    )
+    words = sum(not (_NUMBER.fullmatch(cell) or is_missing(cell)) for cell in others)
+    return any(map(_NUMBER.fullmatch, others)) and words <= (len(others) > 4)
 
 
 def _table(

@@ -98,7 +98,7 @@ def _log_of(path: Path, scene: dict[str, Any]) -> TrafficLog:
     poses["valid"], poses["position"][valid] = valid, position - middle
     poses["facing"][valid], poses["velocity"][valid] = _facing(heading, velocity), velocity
 
-    kinds = (User.__members__.get(each["type"].upper(), User.OTHER) for each in objects)
+    kinds = (User.__members__.get(each["type"].strip().upper(), User.OTHER) for each in objects)
     users = np.array(
         [(each["length"], each["width"], kind) for each, kind in zip(objects, kinds, strict=True)],
         USER,
@@ -138,7 +138,7 @@ def _facing(heading: np.ndarray, velocity: np.ndarray) -> np.ndarray:
 def _roads(roads: list[dict[str, Any]], middle: complex) -> list[tuple[Road, np.ndarray]]:
     known = []
     for road in roads:
-        kind = Road.__members__.get(road["type"].upper())
+        kind = Road.__members__.get(road["type"].strip().upper())
         if kind is not None and kind <= Road.STOP_SIGN:
             line = _points(road["geometry"]) - middle
             known.append((kind, np.append(line, line[:1]) if kind in _OUTLINES else line))
