@@ -111,7 +111,7 @@ def test_an_evaluation_runs_on_and_counts_a_collision_after_the_goal(tmp_path):
     def scores(*others):
         trial = DrivingTrial(find_traffic(northward(tmp_path / f"{len(others)}.json", *others)))
         steady = Coast(2)
-        steady.act = lambda observation: np.array([NO_ACTION + 21])
+        steady.act = lambda observation: np.full(len(observation["goal"]), NO_ACTION + 21)
         return evaluate_driver(lambda _: steady, trial, None)
 
     alone, errors = scores(), (np.arange(1, 81) / 10) ** 2 / 2
