@@ -139,7 +139,7 @@ def test_a_continuous_dreamer_states_its_needs_and_gives_commands(capsys, tmp_pa
     )
     policy = passerby.load(tmp_path / "run")
     command = policy.act(
-        {"image": np.zeros((64, 64, 3), np.uint8), "goal": [1, 0], "velocity": [0, 0, 0]}
+        {"image": np.zeros((48, 64, 3), np.uint8), "goal": [1, 0], "velocity": [0, 0, 0]}
     )
     assert command.shape == (3,)
     assert (abs(command) <= [0.31, 0, 1.9]).all()

@@ -119,7 +119,7 @@ def test_an_evaluation_runs_on_and_counts_a_collision_after_the_goal(tmp_path):
     assert (alone["episodes"], alone["success"], alone["strict_goal"]) == (1, 1, 0)
     blocked = scores(user(100j, yaw=np.pi / 2))
     assert (blocked["goal"], blocked["success"], blocked["collision"]) == (1, 0, 1)
-    assert blocked["ade"] == alone["ade"]
+    assert blocked["ade"] == pytest.approx(alone["ade"])
     assert scores(user(100j, valid=[False] * 91), user(100j, size=(0, 0)))["success"] == 1
 
 

@@ -11,12 +11,13 @@ from test_export import STORED
 from test_ros import own_domain, running, until  # noqa: F401
 
 from passerby.apps.drive import new_driver
+from passerby.core.cropping import Intrinsics
 from passerby.core.drive_settings import DriveSettings
 from passerby.core.people_settings import PatrolSettings
-from passerby.core.sight import JOINTS, Detections
+from passerby.core.sight import JOINTS, Detections, View
 from passerby.formats import ros_messages as fields
 from passerby.perception.eyes import CameraEyes
-from passerby.robot.patrol import Patrol
+from passerby.robot.patrol import Patrol, Sighting
 from passerby.robot.ros import topics
 from passerby.robot.ros.bus import Bus
 from passerby.robot.ros.node import Node
@@ -30,9 +31,10 @@ def test_it_reaches_the_largest_group(cli, laser_file, tmp_path):
 
 def test_it_waits_for_a_post_and_a_stop_ends_it(laser_file, rooms_map):
     rig = on_the_map(laser_file, rooms_map)
-    patrol = Patrol(
-        rig.driver, SimpleNamespace(locator=None, look=lambda after: None), PatrolSettings()
-    )
+    nobody = Detections(np.zeros((0, 4)), np.zeros((0, JOINTS, 2)))
+    sighting = Sighting(View(Intrinsics(0.8, 1.0), (640, 480)), nobody, None)
+    eyes = SimpleNamespace(locator=None, look=lambda after: sighting)
+    patrol = Patrol(rig.driver, eyes, PatrolSettings())
 
     def moves():
         return sum(patrol.update(rig.now) or rig.run(0.1).any() for _ in range(10)) > 0

@@ -111,7 +111,7 @@ class Request:
             source = self.scene or DEFAULT_SCENES[task_of(self.method)]
             scene = scene_for_task(task_of(self.method), source, self.body(), self.scene_options)
             return self._config(scene, source, self.scene_options), scene, source
-        taken = read_config(run := find_run(self.model))
+        taken = self._taken_config(run := find_run(self.model))
         sources, options = own_sources(run, taken), with_own_options(self.scene_options, taken)
         scene = replace(load_scene(sources, self.body(), options), name=taken.scene)
         return self._config(scene, sources, options), scene, sources
