@@ -47,6 +47,7 @@ def test_it_waits_for_a_post_and_a_stop_ends_it(laser_file, rooms_map):
     assert not moves()
     patrol.add_post(rig.driver.where.pose.position)
     rig.muted.add("scan")
+    rig.run(0.5)  # until the last scan is stale
     assert not any(moves() for _ in range(4))
     rig.muted.clear()
     assert not moves()
