@@ -13,27 +13,23 @@ from passerby.store.run import Run
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback device")
 
 
-def torchrun(*arguments):
+def launch(*arguments):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     launcher = (
         f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
     )
-    command = [
-        sys.executable,
-        *launcher.split(),
-        "-m",
-        "passerby",
-        "train",
-        *map(str, arguments),
-        "--json",
-    ]
+    command = [sys.executable, *launcher.split(), *map(str, arguments)]
     done = subprocess.run(
         command, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    return json.loads(done.stdout)
+    return done.stdout
+
+
+def torchrun(*arguments):
+    return json.loads(launch("-m", "passerby", "train", *arguments, "--json"))
 
 
 def test_two_ranks_learn_to_steer_by_the_camera_with_one_set_of_weights(
@@ -57,3 +53,15 @@ def test_two_ranks_learn_to_steer_by_the_camera_with_one_set_of_weights(
     seeing, blind = cli("eval", tmp_path, *trial), cli("eval", tmp_path, *trial, "--blind")
     assert seeing["success"] > blind["success"] + 0.1
     assert seeing["collision"] < cli("eval", "straight", *trial)["collision"] - 0.1
+
+
+def test_no_thread_of_the_team_is_left_to_abort_a_rank_as_it_exits(tmp_path):
+    (script := tmp_path / "rank.py").write_text(
+        "import pathlib, torch\n"
+        "from passerby.methods import team\n"
+        "with team.joined('cpu'):\n"
+        "    torch.optim.Adam([torch.nn.Parameter(torch.ones(1))])\n"
+        "print(*(each.read_text() for each in pathlib.Path('/proc/self/task').glob('*/comm')))\n"
+    )
+    threads = launch(script)
+    assert "python" in threads and "gloo" not in threads

@@ -1,5 +1,6 @@
 """The processes that train one run together under `torchrun`. Alone, all of this does nothing."""
 
+import importlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +45,9 @@ def joined(device: str) -> Iterator[None]:
     threads = max(numba.get_num_threads() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")), 1)
     numba.set_num_threads(threads)
     torch.set_num_threads(threads)
+    # Optimisers import this, and it then keeps the group that exists for ever. The group's threads
+    # would outlive it, and now and then abort a rank as Python exits.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device == "cuda" else "gloo")
     console.quiet = rank() > 0
     try:
