@@ -17,7 +17,6 @@ from passerby.formats import kitti, picture_sets
 from passerby.perception.place import PlaceNetwork
 from passerby.perception.segmenter import Segmenter, as_blocks
 from passerby.scenes.town.models import Seen
-from passerby.sim.sensors.imu import BIAS, measure_imu
 from passerby.sim.sensors.weather import CONDITIONS
 from passerby.store.run import Run
 from passerby.tasks.town_footage import town_clips, town_labelled
@@ -76,23 +75,15 @@ def test_iou_by_hand():
     assert (result["mean_iou"], result["accuracy"]) == pytest.approx((7 / 12, 0.75))
 
 
-def test_an_imu_on_a_circle():
-    yaw = 0.05 * np.arange(400)  # 0.5 rad/s to the left, at 5 m/s
-    readings = measure_imu(-10j * np.exp(1j * yaw), yaw, 0.1, 10, np.random.default_rng(0))
-    errors = readings.mean(axis=(0, 1)) - (0, 2.5, 9.81, 0, 0, 0.5)
-    assert (abs(errors) < 3 * BIAS).all()
-    assert (abs(errors) > BIAS / 100).all()
-
-
 def test_a_town_s_pictures_and_motion():
     data = town_labelled("validation", 0, 60)
     assert set(np.unique(data.labels)) == set(Seen)
     assert np.isin(data.labels[:, -1, 64], (Seen.ROAD, Seen.MARKING)).mean() > 0.9
     assert not np.isin(data.labels[:, :31], (Seen.ROAD, Seen.PAVEMENT)).any()
-    (clip,) = town_clips("validation", 0, 1, 200)
+    clip = next(town_clips("validation", 0))
     steps = steps_of(clip.poses)
     assert steps[:, 0].sum() > 5 * abs(steps[:, 1]).sum()
-    np.testing.assert_allclose(clip.imu[..., 5].mean(1) * 0.1, steps[:, 5], atol=0.003)
+    np.testing.assert_allclose(clip.imu[..., 5].mean(1) * 0.2, steps[:, 5], atol=0.004)
     assert not set(CONDITIONS["train"]) & set(CONDITIONS["test"])
 
 

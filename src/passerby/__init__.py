@@ -14,8 +14,10 @@ if TYPE_CHECKING:
 __version__ = "0.6.0"
 __all__ = ["InputError", "load"]
 
-for _task in ("Camera", "Lidar", "Crowd", "Driving"):
-    _module = "passerby.tasks.driving_gym" if _task == "Driving" else "passerby.tasks.gym"
+for _task in ("Camera", "Lidar", "Crowd", "Driving", "Route"):
+    _module = "passerby.tasks." + (
+        f"{_task.lower()}_gym" if _task in ("Driving", "Route") else "gym"
+    )
     gymnasium.register(
         f"passerby/{_task}-v0",
         entry_point=f"{_module}:{_task}Env",

@@ -40,7 +40,7 @@ def export(folder: Path, out: Path) -> dict[str, Any]:
     trial = trial_of(config, scene, "validation")
     task = trial.task(1)
     imitates = config.method in IMITATION_METHODS
-    in_moves = (
+    in_moves = config.method != "rddrl" and (
         config.imitation.actions == "moves" if imitates else config.dreamer.actions == "discrete"
     )
     is_public = all(name == TOWN or is_built_in(name) for name in config.sources)

@@ -13,23 +13,26 @@ import torch
 from torch import nn
 
 from passerby.apps.request import Request
+from passerby.apps.route_run import take_senses
 from passerby.apps.runs import take_trained_part
 from passerby.apps.scene_copies import copy_scene, own_place
 from passerby.core.errors import InputError
 from passerby.core.progress import console
 from passerby.core.seeding import derive_seed
-from passerby.core.settings import IMITATION_METHODS, PERCEPTION_METHODS, RunConfig
+from passerby.core.settings import IMITATION_METHODS, RunConfig
 from passerby.methods import loop, team
 from passerby.methods.catalog import networks_of, phases_of
 from passerby.methods.needs import needs_of
+from passerby.methods.practice import RoutePractice
 from passerby.models.tensors import require_device
 from passerby.rollout.collect import frame
 from passerby.rollout.evaluate import Trial
+from passerby.rollout.route_driver import RouteDriver
 from passerby.rollout.trials import AnyScene, teacher_for, trial_of
 from passerby.scenes.scene import Scene
 from passerby.store.episodes import EpisodeStore
 from passerby.store.run import Run
-from passerby.tasks.town_footage import town_labelled
+from passerby.tasks.town_footage import town_clips, town_labelled
 from passerby.tasks.traffic import Logs
 
 _RUNS = Path("runs")
@@ -81,7 +84,7 @@ def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, R
         run.require_empty()  # again, now that no other process can be starting here
         if isinstance(scene, Scene):
             copy_scene(source, run, config)
-        elif config.model is not None:
+        elif config.model is not None and config.task == "driving":
             run.add_learned_scenes(Run(Path(config.model)).learned_scenes())
         run.write_config(asdict(config))
         return str(run.folder)
@@ -119,15 +122,18 @@ def _learn(
     height, width = config.body.resolution
     images = f", on images of {width} x {height}" * (config.sees_images and config.plays)
     console.print(f"Training in {run.folder}{images}. {needs_of(config)}")
-    if config.plays:
+    if config.task == "route" and not config.data:
+        _warm_up_town(config)
+    elif config.plays:
         _warm_up(config, scene, device)
-    elif config.method in PERCEPTION_METHODS and not config.data:
-        town_labelled("train", 0, 1)  # so that compilation is not taken from the budget
 
     torch.manual_seed(derive_seed(config.seed, "weights"))
     networks = networks_of(config)
     if config.model is not None and not run.has_checkpoint():
-        take_trained_part(networks, Run(Path(config.model)))
+        if isinstance(networks, RouteDriver):
+            take_senses(networks.senses, Path(config.model), config)
+        else:
+            take_trained_part(networks, Run(Path(config.model)))
     networks.to(device)
     return networks, loop.train(networks, phases_of(networks, scene, config, run), config, run)
 
@@ -145,3 +151,12 @@ def _warm_up(config: RunConfig, scene: AnyScene, device: str) -> None:
         teacher = teacher_for(task)
         teacher.reset(np.ones(1, bool))
         teacher.act(task.observation)
+
+
+def _warm_up_town(config: RunConfig) -> None:
+    town_labelled("train", 0, 1)
+    if config.method not in ("place", "segmenter"):
+        next(town_clips("train", 0))
+    if config.plays:
+        one = replace(config, off_policy=replace(config.off_policy, envs=1))
+        RoutePractice(RouteDriver(config), one).geometry()

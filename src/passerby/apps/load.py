@@ -8,26 +8,29 @@ import numpy as np
 
 from passerby.apps.drivers import is_driver
 from passerby.apps.policies import BASELINES, find_run
+from passerby.apps.route_policies import follows_routes, open_follower
+from passerby.core.bodies import Body
 from passerby.core.car import Car, nearest_actions
 from passerby.core.errors import InputError
+from passerby.core.footage import IMU_SAMPLES
 from passerby.core.imitation_settings import Cone
 from passerby.core.presets import PRESETS
 from passerby.core.robot import Robot
+from passerby.core.route import POINTS, Column, RouteCar
 from passerby.core.settings import RunConfig
 from passerby.robot.policy_file import Card, PolicyFile, is_policy_file
 from passerby.rollout.exported import ExportedPolicy
 from passerby.rollout.heuristics import Coast, Straight
 from passerby.rollout.policy import Policy
 from passerby.sim.sensors.cone_lists import new_lists
+from passerby.sim.sensors.street_camera import CAMERA
 from passerby.tasks.task import Observation
 
 
 class LoadedPolicy:
     """Acts on one observation, or on a batch from a vector environment."""
 
-    def __init__(
-        self, policy: Policy, robot: Robot | Car, task: str, is_discrete: bool = False
-    ) -> None:
+    def __init__(self, policy: Policy, robot: Body, task: str, is_discrete: bool = False) -> None:
         self.robot = robot
         """The robot that the policy is for."""
         self._policy, self._task, self._is_discrete = policy, task, is_discrete
@@ -44,15 +47,17 @@ class LoadedPolicy:
 
     def act(self, observation: Observation) -> Any:
         """0 (left), 1 (forward) or 2 (right), or the three numbers of a command, or with a beep
-        four, or in task lidar (forward, turn), or in task driving a place in its grid. A
-        batch gets an array of them."""
+        four, or in task lidar (forward, turn), or in task driving a place in its grid, or in task
+        route (acceleration, steering). A batch gets an array of them."""
         if not isinstance(observation, Mapping):
             raise InputError(f"an observation is a dict, not a {type(observation).__name__}")
         is_single = np.ndim(observation.get("goal", ())) == 1
+        is_single |= self._task == "route" and np.ndim(observation.get("imu", ())) == 2
         batch = _checked(observation, is_single, _shapes(self._task, self.robot, observation))
+        count = len(next(iter(batch.values())))
         if self._starting is None:
-            self._starting = np.ones(len(batch["goal"]), bool)
-        elif len(self._starting) != len(batch["goal"]):
+            self._starting = np.ones(count, bool)
+        elif len(self._starting) != count:
             raise InputError("the number of environments changed; call reset() first")
         self._policy.reset(self._starting)
         self._starting = np.zeros_like(self._starting)
@@ -73,8 +78,12 @@ class LoadedPolicy:
 def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
     """Load a run folder, an ONNX file or a baseline. All baselines but `straight` and `coast`
     see the true state, so they need the passerby `env` that they will act in; it takes its robot
-    from `env`, if given."""
+    from `env`, if given. A run of task route needs it too, for the views along its routes."""
     task = None if env is None else env.unwrapped.task
+    if follows_routes(str(policy), task and task.name):
+        if task is None:
+            raise InputError(f"{policy} needs the views along its routes; give load() your env")
+        return LoadedPolicy(open_follower(str(policy))(task), task.robot, task.name)
     if isinstance(policy, str) and policy in BASELINES:
         if task is not None:
             is_driver(policy, task.name)
@@ -110,8 +119,11 @@ def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
     return LoadedPolicy(actor, body, config.task, isinstance(config, Card) and config.is_discrete)
 
 
-def _shapes(task: str, robot: Robot | Car, observation: Observation) -> dict[str, tuple[int, ...]]:
+def _shapes(task: str, robot: Body, observation: Observation) -> dict[str, tuple[int, ...]]:
     """What a policy for the task needs, per environment. People and walls may be any number."""
+    if isinstance(robot, RouteCar):
+        image = CAMERA.height, CAMERA.width, 3
+        return {"image": image, "imu": (IMU_SAMPLES, 6), "route": (POINTS, len(Column))}
     if isinstance(robot, Car):
         lists = {name: each.shape[1:] for name, each in new_lists(0)._asdict().items()}
         seen = lists if robot.cone.form == "vector" else {"image": (*robot.resolution, 3)}

@@ -55,6 +55,7 @@ def perception_run(request: Request) -> RunConfig:
     files = [] if folder is None else folder.rglob("*")
     config = RunConfig(
         method=method,
+        task="route",
         scene=TOWN if folder is None else folder.resolve().name,
         sources=(TOWN,),
         robot=PRESETS["classic"],

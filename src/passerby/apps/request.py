@@ -8,6 +8,7 @@ from typing import Any
 from passerby.apps.imitation import imitation_run
 from passerby.apps.perception_run import perception_run
 from passerby.apps.policies import find_run, with_own_options
+from passerby.apps.route_run import route_run
 from passerby.apps.runs import (
     find_store,
     open_data,
@@ -48,11 +49,28 @@ _USED_BY = {
     "dreamer": ("dreamer",),
     "data": ("wm-ppo", "world-model", *IMITATION_METHODS, *PERCEPTION_METHODS),
     "perception": PERCEPTION_METHODS,
-    "model": ("wm-ppo", "probe", "d-bc", "ditto"),
-    "checks": ("wm-ppo", "ppo", "dreamer", *CROWD_METHODS, *LIDAR_METHODS, *IMITATION_METHODS),
-    "world_model": ("wm-ppo", "ppo", "dreamer", "world-model", "probe", *IMITATION_METHODS),
+    "model": ("wm-ppo", "probe", "d-bc", "ditto", "rddrl"),
+    "checks": (
+        "wm-ppo",
+        "ppo",
+        "dreamer",
+        "rddrl",
+        *CROWD_METHODS,
+        *LIDAR_METHODS,
+        *IMITATION_METHODS,
+    ),
+    "world_model": (
+        "wm-ppo",
+        "ppo",
+        "dreamer",
+        "world-model",
+        "probe",
+        "rddrl",
+        *IMITATION_METHODS,
+    ),
+    "rddrl": ("rddrl",),
     "sarl": CROWD_METHODS,
-    "off_policy": LIDAR_METHODS,
+    "off_policy": (*LIDAR_METHODS, "rddrl"),
     **dict.fromkeys(("people", "invisible"), CROWD_METHODS + LIDAR_METHODS + IMITATION_METHODS),
     **dict.fromkeys(("imitation", "cone"), IMITATION_METHODS),
 }
@@ -84,18 +102,16 @@ class Request:
             raise InputError(
                 "locator learns from skeletons; leave out --task, --scene, --robot and --size"
             )
-        if self.method in PERCEPTION_METHODS and self.task:
-            raise InputError(f"{self.method} learns from pictures; leave out --task")
-        imitates = self.method in IMITATION_METHODS
-        if self.task not in (None, task_of(self.method)) and not imitates:
-            raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
+        imitates, task = self.method in IMITATION_METHODS, task_of(self.method, self.task)
+        if task == "route" and self.method not in PERCEPTION_METHODS:
+            given["model"] = None  # its senses, whatever the method
         for option, methods in _USED_BY.items():
             if given.get(option) and self.method not in methods:
                 raise InputError(
                     f"--{option.replace('_', '-')} is for {', '.join(methods)}, not {self.method}; "
                     "leave it out"
                 )
-        if self.model and ((self.data and not imitates) or self.settings.get("world_model")):
+        if given["model"] and ((self.data and not imitates) or self.settings.get("world_model")):
             raise InputError(
                 "--model is a world model that is already trained; "
                 "leave out --data and the --world-model options"
@@ -107,9 +123,11 @@ class Request:
             return perception_run(self), Towns(), TOWN
         if self.method in IMITATION_METHODS:
             return imitation_run(self)
+        if (task := task_of(self.method, self.task)) == "route":
+            return route_run(self), Towns(), TOWN
         if self.model is None or self.scene is not None:
-            source = self.scene or DEFAULT_SCENES[task_of(self.method)]
-            scene = scene_for_task(task_of(self.method), source, self.body(), self.scene_options)
+            source = self.scene or DEFAULT_SCENES[task]
+            scene = scene_for_task(task, source, self.body(), self.scene_options)
             return self._config(scene, source, self.scene_options), scene, source
         taken = self._taken_config(run := find_run(self.model))
         sources, options = own_sources(run, taken), with_own_options(self.scene_options, taken)
@@ -152,7 +170,7 @@ class Request:
         settings = self._settings(has_distances)
         return RunConfig(
             method=self.method,
-            task=task_of(self.method),
+            task=task_of(self.method, self.task),
             scene=scene.name,
             sources=stored_names(source),
             robot=scene.robot,
@@ -161,7 +179,7 @@ class Request:
             learned=taken.learned if taken else learned,
             simulated=simulated,
             probed=taken.method if taken and self.method == "probe" else None,
-            **recipes.resolve(self.method, self.size or "small", settings, trained),
+            **recipes.resolve(self.method, self.size or "small", settings, trained, self.task),
         )
 
     def _settings(self, has_distances: bool) -> recipes.Overrides:
@@ -239,7 +257,7 @@ class Request:
                     for name in ("width", "height", "classes")
                 }
                 settings = {"perception": decided | dict(settings.get("perception", {}))}
-            resolved = recipes.resolve(self.method, self.size, settings, trained)
+            resolved = recipes.resolve(self.method, self.size, settings, trained, config.task)
             settings = {group: asdict(values) for group, values in resolved.items()}
         for group, values in settings.items():
             for name, new in values.items():

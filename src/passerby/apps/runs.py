@@ -42,21 +42,26 @@ def trained_agent(run: Run, config: RunConfig) -> Agent:
         raise InputError(
             f"{run.folder} is a run of {config.method}, which has no policy; give one that has"
         )
+    if config.task == "route":
+        raise InputError(
+            f"{run.folder} follows routes by pictures recorded along them, which only the "
+            "simulator has; use it with eval, watch or passerby.load"
+        )
     agent = build_agent(config)
-    load_weights(agent, _arrays(run, POLICY_PHASES, "a policy"), run.checkpoint)
+    load_weights(agent, trained_arrays(run, POLICY_PHASES, "a policy"), run.checkpoint)
     return agent
 
 
 def trained_world_model(run: Run, task: str = "camera") -> tuple[WorldModel, RunConfig]:
     config = read_config(run)
-    if config.method not in ("world-model", "wm-ppo", "dreamer", "d-bc", "ditto"):
+    if config.method not in ("world-model", "wm-ppo", "dreamer", "d-bc", "ditto", "rddrl"):
         raise InputError(
             f"{run.folder} was trained by {config.method}, which has no world model; "
-            "give a run of world-model, wm-ppo, dreamer, d-bc or ditto"
+            "give a run of world-model, wm-ppo, dreamer, rddrl, d-bc or ditto"
         )
     if config.task != task:
         raise InputError(f"{run.folder} has a model of task {config.task}; give one of task {task}")
-    model, arrays = build_world_model(config), _arrays(run, MODEL_PHASES, "a world model")
+    model, arrays = build_world_model(config), trained_arrays(run, MODEL_PHASES, "a world model")
     own = {
         name.replace("world_model.", "", 1): a
         for name, a in arrays.items()
@@ -126,7 +131,7 @@ def _require_same_camera(folder: str | Path, store: EpisodeStore, robot: Robot) 
         )
 
 
-def _arrays(run: Run, phases: tuple[str, ...], wanted: str) -> Arrays:
+def trained_arrays(run: Run, phases: tuple[str, ...], wanted: str) -> Arrays:
     arrays, note = load_checkpoint(run.checkpoint)
     if note["position"]["phase"] not in phases:
         raise InputError(

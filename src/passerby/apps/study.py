@@ -13,6 +13,7 @@ from passerby.apps.judging import held_out_episodes, judge_probe
 from passerby.apps.learn import Trained, learned
 from passerby.apps.policies import BASELINES, open_policy
 from passerby.apps.request import Request
+from passerby.apps.route_policies import ROUTE_BASELINES
 from passerby.apps.runs import open_data
 from passerby.core.errors import InputError, require_choice, require_whole
 from passerby.core.files import locked, require_new_folder
@@ -24,8 +25,9 @@ from passerby.models.agents import Agent
 from passerby.models.probe import Probe
 from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
 from passerby.rollout.expert import Expert
-from passerby.rollout.learned import LearnedPolicy
 from passerby.rollout.nudged import Nudged
+from passerby.rollout.route import RouteTrial
+from passerby.rollout.route_driver import RouteDriver, maker_of
 from passerby.rollout.trials import AnyTrial, score, trial_of
 from passerby.scenes.catalog import load_scene
 from passerby.scenes.scene import Scene
@@ -146,24 +148,18 @@ class _Runner:
 
     def _run(self, entry: Entry, seed: int | None, run: Run, steps: int | None) -> None:
         if entry.method in BASELINES:
-            task = task_of(self._study.entries[0].method)
-            make, trial = (
-                open_driver(entry.method, entry.scene, {}, "test")
-                if task == "driving"
-                else open_policy(
-                    entry.method, entry.scene, entry.robot, SceneOptions(), "test", task
-                )
-            )
-            run.write_results({"steps": 0, "seconds": 0.0} | self._tested(entry, make, trial))
+            tested = self._tested(entry, *self._baseline(entry))
+            run.write_results({"steps": 0, "seconds": 0.0} | tested)
             return
         request = Request(
             method=entry.method,
+            task=entry.task,
             scene=entry.scene,
             robot=entry.robot,
             budget=Budget(steps=steps) if steps else Budget(entry.share * self._minutes_per_share),
             seed=seed or 0,
             data=self._data_of(entry),
-            model=self._run_of(entry.model, "", None).folder if entry.model else None,
+            model=self._model_of(entry),
             settings=entry.settings,
         )
         if run.has_checkpoint():
@@ -175,6 +171,19 @@ class _Runner:
                 raise InputError("a study runs in one process; start it without torchrun")
             spent = {"steps": trained.position.steps, "seconds": trained.position.seconds}
             run.write_results(spent | ({} if seed is None else self._scores(entry, trained)))
+
+    def _baseline(self, entry: Entry) -> tuple[PolicyMaker, AnyTrial]:
+        task = task_of(self._study.entries[0].method)
+        if task == "route":
+            return ROUTE_BASELINES[entry.method], RouteTrial()
+        if task == "driving":
+            return open_driver(entry.method, entry.scene, {}, "test")
+        return open_policy(entry.method, entry.scene, entry.robot, SceneOptions(), "test", task)
+
+    def _model_of(self, entry: Entry) -> Path | None:
+        if entry.task == "route":
+            return self._folder / "runs"
+        return self._run_of(entry.model, "", None).folder if entry.model else None
 
     def _data_of(self, entry: Entry) -> tuple[Path, ...]:
         if not entry.taught:
@@ -193,10 +202,8 @@ class _Runner:
 
     def _scores(self, entry: Entry, trained: Trained) -> dict[str, Any]:
         networks, config, episodes = trained.networks, trained.config, self._asked.episodes
-        if isinstance(networks, Agent):
-            return self._tested(
-                entry, lambda _: LearnedPolicy(networks), trial_of(config, trained.scene)
-            )
+        if isinstance(networks, Agent | RouteDriver):
+            return self._tested(entry, maker_of(networks), trial_of(config, trained.scene))
         assert isinstance(trained.scene, Scene)
         if isinstance(networks, Probe):
             return {"probe": judge_probe(networks, trained.scene, episodes)}
@@ -204,6 +211,12 @@ class _Runner:
         return {"dreams": dream_errors(model, held_out_episodes(config, trained.scene, episodes))}
 
     def _tested(self, entry: Entry, make: PolicyMaker, own: AnyTrial) -> dict[str, Any]:
+        if isinstance(own, RouteTrial):
+            trials = {name: RouteTrial(test.level or 0) for name, test in entry.columns.items()}
+            scored = {
+                name: score(make, each, self._asked.episodes) for name, each in trials.items()
+            }
+            return {"policies": scored}
         if not isinstance(own, Trial):
             return {
                 "policies": dict.fromkeys(entry.columns, score(make, own, self._asked.episodes))

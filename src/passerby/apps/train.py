@@ -17,8 +17,10 @@ from passerby.apps.learn import Trained, learned
 from passerby.apps.perception_run import judge_perceiver
 from passerby.apps.policies import BASELINES
 from passerby.apps.request import Request
+from passerby.apps.route_policies import ROUTE_BASELINES
 from passerby.core.errors import require_whole
 from passerby.core.progress import console
+from passerby.core.route import LEVELS
 from passerby.methods.locator import locator_errors
 from passerby.models.agents import Agent
 from passerby.models.imitation import LatentPupil
@@ -30,6 +32,8 @@ from passerby.rollout import held_out
 from passerby.rollout.driving import DrivingTrial, evaluate_driver
 from passerby.rollout.evaluate import MAX_EPISODES, USUAL_EPISODES, PolicyMaker, evaluate
 from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.route import RouteTrial, evaluate_routes
+from passerby.rollout.route_driver import RouteDriver, maker_of
 from passerby.rollout.trials import TEACHERS, trial_of
 from passerby.scenes.scene import Scene
 from passerby.store.episodes import Episode
@@ -37,6 +41,7 @@ from passerby.studies import report
 from passerby.studies.dream_error import CONTEXT, dream_errors, headline
 
 _MODEL_EPISODES = 100
+_ROUTES = 100  # of each level
 _SKELETONS = 20_000
 
 
@@ -53,6 +58,8 @@ def train(
         run, networks, at = trained.run, trained.networks, trained.position
         if isinstance(networks, Agent):
             result = _finish_policy(trained, networks, episodes)
+        elif isinstance(networks, RouteDriver):
+            result = _finish_route(trained, maker_of(networks), episodes or _ROUTES)
         elif isinstance(networks, Perceiver):
             result, plot = judge_perceiver(networks, trained.config, episodes)
             _write_results(trained, perception=result)
@@ -82,6 +89,7 @@ def _finish_policy(trained: Trained, agent: Agent, episodes: int | None) -> dict
     dreamed: dict[str, Any] = {}
     if isinstance(agent, LatentPupil):
         dreamed["rewards"] = judge_rewards(agent, config, trial, episodes or USUAL_EPISODES)
+    assert not isinstance(trial, RouteTrial)
     if isinstance(trial, DrivingTrial):
         summaries = {
             name: evaluate_driver(make, trial, episodes or USUAL_EPISODES, title=name.split()[0])
@@ -99,6 +107,25 @@ def _finish_policy(trained: Trained, agent: Agent, episodes: int | None) -> dict
     _write_results(trained, policies=summaries, **dreamed)
     report.write_policy_report(run, config, agent, trial, evaluations, **dreamed)
     return summaries[config.method] | dreamed
+
+
+def _finish_route(trained: Trained, own: PolicyMaker, episodes: int) -> dict[str, Any]:
+    method = trained.config.method
+    contestants = {
+        method: own,
+        "straight (sees nothing)": ROUTE_BASELINES["straight"],
+        "planner (sees the true state)": ROUTE_BASELINES["planner"],
+    }
+    levels = [
+        {
+            name: evaluate_routes(make, RouteTrial(level), episodes, title=name.split()[0])
+            for name, make in contestants.items()
+        }
+        for level in range(len(LEVELS))
+    ]
+    _write_results(trained, policies=levels[-1], levels=levels)
+    report.write_route_report(trained.run, trained.config, own, levels)
+    return levels[-1][method] | {"success_by_level": [each[method]["success"] for each in levels]}
 
 
 def _finish_model(trained: Trained, model: Any, episodes: int) -> dict[str, Any]:

@@ -39,10 +39,13 @@ class Collect(PolicyCommand):
         from passerby.core.errors import InputError, require_between
         from passerby.rollout.driving import DrivingTrial
         from passerby.rollout.nudged import Nudged
+        from passerby.rollout.route import RouteTrial
 
         usual = {"expert": ImitationSettings.nudged, "planner": ROBOTS_NUDGED}.get(self.policy, 0)
         require_between("--nudged", share := usual if self.nudged is None else self.nudged, 0, 1)
         make_policy, trial = self.opened("train")
+        if isinstance(trial, RouteTrial):
+            raise InputError("episodes of task route cannot be stored; `watch` films them")
         sensors = {name: True for name in ("depth", "labels", "laser") if getattr(self, name)}
         if sensors.keys() - {"laser"} and trial.task_name != "camera":
             raise InputError(f"--{next(iter(sensors))} is for task camera; leave it out")

@@ -55,7 +55,7 @@ class PolicyCommand(SceneCommand):
     separated by commas; in task driving town, a traffic log or a folder of those. Default: the
     policy's own, or the task's."""
     level: int | None = None
-    """Difficulty. Default: the scene's test level."""
+    """Difficulty. Default: the scene's test level; in task route the hardest of 0 to 3."""
     people: int | None = None
     """Number of people, in place of the level's."""
     invisible: bool = False
@@ -79,7 +79,10 @@ class PolicyCommand(SceneCommand):
 
     def opened(self, split: str) -> tuple[PolicyMaker, AnyTrial]:
         from passerby.apps.drivers import is_driver, open_driver
+        from passerby.apps.route_policies import follows_routes
 
+        if follows_routes(self.policy, self.task):
+            return self._opened_route(split)
         if not is_driver(self.policy, self.task):
             if self.given("cone"):
                 raise InputError("the --cone options are for task driving; leave them out")
@@ -90,6 +93,17 @@ class PolicyCommand(SceneCommand):
             raise InputError("task driving has only level 0; leave out --level")
         make, trial = open_driver(self.policy, self.scene, self.given("cone"), split)
         return make, replace(trial, seed=self.seed)
+
+    def _opened_route(self, split: str) -> tuple[PolicyMaker, AnyTrial]:
+        from passerby.apps.route_policies import open_follower
+        from passerby.rollout.route import RouteTrial
+        from passerby.tasks.traffic import require_town
+
+        if unused := sorted(self.typed & _FOR_ROBOTS) + [f"cone.{n}" for n in self.given("cone")]:
+            raise InputError(f"task route takes no --{unused[0]}; leave it out")
+        require_town(self.scene)
+        level = RouteTrial.level if self.level is None else self.level
+        return open_follower(self.policy), RouteTrial(level, self.seed, split)
 
     def _opened_robot(self, split: str) -> tuple[PolicyMaker, Trial]:
         if self.visible and self.invisible:
@@ -133,5 +147,5 @@ class TrialCommand(PolicyCommand):
         if isinstance(trial, Trial):
             return make_policy, replace(trial, device=self.device)
         if self.device != "cpu":
-            raise InputError("task driving is played on the CPU; leave out --device")
+            raise InputError(f"task {trial.task_name} is played on the CPU; leave out --device")
         return make_policy, trial

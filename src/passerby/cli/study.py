@@ -15,7 +15,8 @@ class Study(Command):
 
     name: Positional[str]
     """NavDreams': end-to-end, scope, generalists, probes, dreams, architectures or table-1.
-    L2B's: path-clearing or beep-cost. Covy's: navigation or people. DITTO's: imitation."""
+    L2B's: path-clearing or beep-cost. Covy's: navigation or people. DITTO's: imitation.
+    RDDRL's: deduction."""
     minutes: float = 20.0
     """About how long all its runs train together. Their evaluation comes on top."""
     seeds: int = 3

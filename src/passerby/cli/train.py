@@ -11,6 +11,7 @@ from passerby.core.crowd_settings import SARLSettings
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.perception_settings import PerceptionSettings
+from passerby.core.rddrl_settings import RDDRLSettings
 from passerby.core.settings import (
     GROUPS,
     Budget,
@@ -35,10 +36,12 @@ class Train(SceneCommand):
     locator: the network that finds far people's distances from their joints. bc: copy a teacher's
     actions from each frame. d-bc: the same from a world model's state. ditto: learn to stay like
     the teacher inside that model. place, segmenter and odometry: networks that recognise places,
-    label pixels, and follow a camera's and an IMU's motion."""
+    label pixels, and follow a camera's and an IMU's motion. rddrl: those three fused, under a
+    model that remembers and an actor that thinks ahead."""
     task: TaskName | None = None
     """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
-    otherwise camera. bc, d-bc and ditto take any; by default that of their --data, or driving."""
+    otherwise camera. bc, d-bc and ditto take any but route; by default that of their --data, or
+    driving. rddrl takes route, its default, or camera; sac and ddpg also take route."""
     scene: str | None = None
     """simple, city, office, modern, cathedral, gallery, replica, interiors[:N], circle, square,
     room-empty, room-static, room-dynamic, a map, floor-plan image, mesh or file of recorded
@@ -61,7 +64,8 @@ class Train(SceneCommand):
     """Go on with the run in --out."""
     episodes: int | None = None
     """Test episodes in the final evaluation. Default: 500 for a policy, 100 for a world model or a
-    probe; in towns, 1,000 frames for place and segmenter, and 30 clips for odometry."""
+    probe; in towns, 1,000 frames for place and segmenter, and 30 clips for odometry; in task
+    route, 100 of each level."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the simulator and the learner run."""
     size: Size | None = None
@@ -73,8 +77,9 @@ class Train(SceneCommand):
     are the demonstrations, and --scene is only where the policy is tested. For place, segmenter
     and odometry, a folder of pictures in place of the town's."""
     model: Path | None = None
-    """For wm-ppo, d-bc and ditto: a run whose world model to take, so that only the policy learns.
-    For probe: the run whose encoder to probe; without one it trains its own."""
+    """For wm-ppo, rddrl, d-bc and ditto: a run whose world model to take, in place of a new one.
+    For probe: the run whose encoder to probe; without one it trains its own. In task route: a
+    run whose three senses to take, or a folder with a run each of place, segmenter and odometry."""
     checks: int | None = None
     """Score the policy on 100 validation episodes so many times while it learns. Default: 0."""
     world_model: WorldModelSettings = field(default_factory=WorldModelSettings)
@@ -85,6 +90,7 @@ class Train(SceneCommand):
     imitation: ImitationSettings = field(default_factory=ImitationSettings)
     cone: Cone = field(default_factory=Cone)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
+    rddrl: RDDRLSettings = field(default_factory=RDDRLSettings)
 
     def run(self) -> dict[str, Any] | None:
         has_budget = self.minutes is not None or self.steps is not None

@@ -38,3 +38,8 @@ class Clip(NamedTuple):
     imu: np.ndarray  # [T - 1, IMU_SAMPLES, 6] m/s^2, then rad/s; forward, left and up
     intervals: np.ndarray  # [T - 1] seconds
     poses: np.ndarray | None  # [T, 4, 4] from the camera (x forward, y left, z up) to the world
+
+
+def grey(images: np.ndarray) -> np.ndarray:
+    """[..., 3] RGB to [...] uint8."""
+    return (images @ np.array([0.299, 0.587, 0.114], np.float32)).astype(np.uint8)

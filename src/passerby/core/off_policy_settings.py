@@ -1,4 +1,4 @@
-"""The settings of `sac` and `ddpg`."""
+"""The settings that `sac`, `ddpg` and `rddrl` share."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ from passerby.core.errors import InputError, require_ranges
 
 @dataclass(frozen=True)
 class OffPolicySettings:
-    """The actor and critics of sac and ddpg, and their replay."""
+    """The actor and critics of sac, ddpg and rddrl, and their replay."""
 
     width: int = 128
     """Units in each hidden layer."""
@@ -18,7 +18,9 @@ class OffPolicySettings:
     split_critic: bool = False
     """Half of a critic's first layer sees only the state, and half only the action."""
     envs: int = 32
-    """Environments that take one step before each update."""
+    """Environments that take one step together."""
+    updates: int = 1
+    """Of the critics, after each such step. The actor has half as many."""
     replay: int = 400_000
     """Most steps to keep."""
     batch: int = 256
@@ -38,7 +40,7 @@ class OffPolicySettings:
 
     def check(self) -> None:
         most = {"width": 4096, "actor_layers": 8, "critic_layers": 8, "envs": 8192}
-        most |= {"replay": 50_000_000, "batch": 65_536, "look_ahead": 16}
+        most |= {"replay": 50_000_000, "batch": 65_536, "look_ahead": 16, "updates": 64}
         shares = dict.fromkeys(("learning_rate", "discount", "target_rate", "noise"), 1)
         require_ranges(self, "--off-policy", most, shares | {"collision_penalty": 100_000})
         if self.replay < 64 * self.envs:

@@ -9,6 +9,8 @@ from passerby.core.errors import InputError
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.perception_settings import PerceptionSettings
+from passerby.core.rddrl_settings import RDDRLSettings
+from passerby.core.route import CODE_SIZE
 from passerby.core.settings import (
     CROWD_METHODS,
     IMITATION_METHODS,
@@ -17,6 +19,7 @@ from passerby.core.settings import (
     DreamerSettings,
     PPOSettings,
     WorldModelSettings,
+    task_of,
 )
 
 Overrides = Mapping[str, Mapping[str, Any]]
@@ -33,6 +36,7 @@ _BY_METHOD: dict[str, dict[str, Any]] = {
     "world-model": {"decoder_channels": 48, "decoded": 64, "person_weight": 4.0},
     "probe": {"frames": 40_000},
     "dreamer": {"groups": 16, "code_weight": 0.1, "learning_rate": 5e-3},
+    "rddrl": {"groups": 24, "code_weight": 0.1, "learning_rate": 5e-3, "width": 128},
     **{
         method: {"groups": 16, "code_weight": 0.1, "learning_rate": 5e-3, "frames": _MOST_SHOWN}
         for method in IMITATION_METHODS
@@ -56,10 +60,19 @@ _COVY: dict[str, dict[str, Any]] = {
     "sac": {"width": 510, "critic_layers": 3},
     "ddpg": {"width": 512, "actor_layers": 3, "critic_layers": 3, "split_critic": True},
 }
+_OFF_POLICY: dict[str, dict[str, Any]] = {
+    "lidar": {},
+    "camera": {"replay": 150_000, "updates": 2, "collision_penalty": 25.0, "envs": 64},
+    "route": {"replay": 200_000, "updates": 4, "collision_penalty": 25.0, "discount": 0.96},
+}
 
 
 def resolve(
-    method: str, size: str, given: Overrides, trained: WorldModelSettings | None = None
+    method: str,
+    size: str,
+    given: Overrides,
+    trained: WorldModelSettings | None = None,
+    task: str | None = None,
 ) -> dict[str, Any]:
     """The groups of a `RunConfig`. `trained` are those of a world model to be reused."""
     if method in PERCEPTION_METHODS:
@@ -77,9 +90,8 @@ def resolve(
     if method in CROWD_METHODS:
         sized: dict[str, Any] = {} if size == "small" else {"network": "paper", "nearest": 20}
         return {"sarl": SARLSettings(**sized | dict(given.get("sarl", {})))}
-    if method in LIDAR_METHODS:
-        sized = {} if size == "small" else _COVY[method] | {"learning_rate": 5e-4}
-        return {"off_policy": OffPolicySettings(**sized | dict(given.get("off_policy", {})))}
+    if method in (*LIDAR_METHODS, "rddrl"):
+        return _off_policy(method, size, given, trained, task_of(method, task))
     model = trained or _world_model(method, size, given.get("world_model", {}))
     if trained and method == "probe":
         model = replace(trained, **_BY_METHOD["probe"])
@@ -94,8 +106,23 @@ def resolve(
     }
 
 
+def _off_policy(
+    method: str, size: str, given: Overrides, trained: WorldModelSettings | None, task: str
+) -> dict[str, Any]:
+    sized = {} if size == "small" else _COVY.get(method, _COVY["sac"]) | {"learning_rate": 5e-4}
+    own: dict[str, Any] = _OFF_POLICY[task] | sized | dict(given.get("off_policy", {}))
+    groups: dict[str, Any] = {"off_policy": OffPolicySettings(**own)}
+    if task == "route":
+        groups["perception"] = PerceptionSettings("small" if size == "small" else "paper")
+    if method == "rddrl":
+        fixed = {"latent": CODE_SIZE} if task == "route" else {}
+        model = trained or _world_model(method, size, {**given.get("world_model", {}), **fixed})
+        groups |= {"world_model": model, "rddrl": RDDRLSettings(**given.get("rddrl", {}))}
+    return groups
+
+
 def _world_model(method: str, size: str, given: Mapping[str, Any]) -> WorldModelSettings:
-    has_own_recipe = method in ("dreamer", *IMITATION_METHODS)
+    has_own_recipe = method in ("dreamer", "rddrl", *IMITATION_METHODS)
     architecture = given.get("architecture", "rssm" if has_own_recipe else "transformer")
     if size == "small":
         values = _SMALL[architecture] | _BY_METHOD.get(method, {})

@@ -15,6 +15,7 @@ from passerby.core.errors import (
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.perception_settings import PerceptionSettings
+from passerby.core.rddrl_settings import RDDRLSettings
 from passerby.core.realism import switched
 from passerby.core.robot import Robot
 
@@ -35,8 +36,9 @@ Method = Literal[
     "place",
     "segmenter",
     "odometry",
+    "rddrl",
 ]
-TaskName = Literal["camera", "lidar", "crowd", "driving"]
+TaskName = Literal["camera", "lidar", "crowd", "driving", "route"]
 Architecture = Literal["transformer", "rssm", "tssm"]
 Size = Literal["small", "paper", "paper-large"]
 
@@ -52,11 +54,21 @@ _REWARD_RANGES = {"learning_rate": 1, "discount": 1, "trace_decay": 1, "entropy"
 _REWARD_RANGES |= {"progress_bonus": 1000, "collision_penalty": 1000}
 
 
-def task_of(method: str) -> str:
-    """Its default. Only the methods that imitate take any other."""
-    if method in IMITATION_METHODS:
-        return "driving"
-    return "crowd" if method in CROWD_METHODS else "lidar" if method in LIDAR_METHODS else "camera"
+_TASKS = {
+    **dict.fromkeys(CROWD_METHODS, ("crowd",)),
+    **dict.fromkeys(LIDAR_METHODS, ("lidar", "route")),
+    **dict.fromkeys(IMITATION_METHODS, ("driving", "camera", "lidar", "crowd")),
+    **dict.fromkeys(PERCEPTION_METHODS, ("route",)),
+    "rddrl": ("route", "camera"),
+}
+
+
+def task_of(method: str, asked: str | None = None) -> str:
+    """The task asked for, if the method takes it; by default its first."""
+    tasks = _TASKS.get(method, ("camera",))
+    if asked not in (None, *tasks):
+        raise InputError(f"{method} is for task {' or '.join(tasks)}; leave out --task")
+    return asked or tasks[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -248,6 +260,7 @@ GROUPS: dict[str, Any] = {
     "imitation": ImitationSettings,
     "cone": Cone,
     "perception": PerceptionSettings,
+    "rddrl": RDDRLSettings,
 }
 
 
@@ -260,7 +273,7 @@ class RunConfig:
     """Built-in names, and the run's own copies of files, by their paths within the run. Traffic
     logs are too large to copy, and have their absolute path."""
     robot: Robot
-    """Not used in task driving."""
+    """Not used in tasks driving and route."""
     budget: Budget
     task: str = "camera"
     seed: int = 0
@@ -273,6 +286,7 @@ class RunConfig:
     imitation: ImitationSettings = field(default_factory=ImitationSettings)
     cone: Cone = field(default_factory=Cone)
     perception: PerceptionSettings = field(default_factory=PerceptionSettings)
+    rddrl: RDDRLSettings = field(default_factory=RDDRLSettings)
     people: int | None = None
     """In tasks `crowd` and `lidar`, how many in every episode, in place of the levels' own."""
     invisible: bool = False
@@ -295,14 +309,17 @@ class RunConfig:
     def __post_init__(self) -> None:
         require_choice("method", self.method, get_args(Method))
         require_choice("task", self.task, get_args(TaskName))
-        if self.task != task_of(self.method) and self.method not in IMITATION_METHODS:
-            raise InputError(f"{self.method} is for task {task_of(self.method)}; leave out --task")
+        task_of(self.method, self.task)
+        if self.task != "route" and self.rddrl.without not in ("nothing", "memory"):
+            raise InputError(
+                f"--rddrl.without {self.rddrl.without} is for task route; leave it out"
+            )
         require_whole("--seed", self.seed, 0, MAX_SEED)
         require_whole("--checks", self.checks, 0, 1000)
         for group in ("scene_options", *GROUPS):
             getattr(self, group).check()
         model = self.world_model
-        has_rssm = self.method in ("dreamer", "d-bc", "ditto")
+        has_rssm = self.method in ("dreamer", "d-bc", "ditto", "rddrl")
         if has_rssm and (model.architecture, model.recipe) != ("rssm", "phases"):
             raise InputError(
                 f"{self.method} trains an rssm by its own recipe; "

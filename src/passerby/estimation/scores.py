@@ -1,5 +1,6 @@
 """How good matches of places, and labels of pixels, are."""
 
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,14 +19,29 @@ class Lookups(NamedTuple):
     has_match: np.ndarray | None  # whether any reference would be right
 
 
+def likeness(queries: np.ndarray, references: np.ndarray) -> np.ndarray:
+    """[queries, references] cosines of [N, size] descriptors, or the means of those of [N, rows,
+    columns, size] regions. A region may match its neighbour to either side, since a second pass
+    seldom keeps to the very line of the first. What all references share is taken out."""
+    if queries.ndim == 2:
+        queries, references = queries[:, None, None], references[:, None, None]
+    (rows, columns), total = queries.shape[1:3], np.zeros((len(queries), len(references)), "f4")
+    for row in range(rows):
+        usual = references[:, row].mean(axis=0, dtype=np.float32) * (len(references) > 2)
+        own, known = (_unit(each[:, row] - usual) for each in (queries, references))
+        for column in range(columns):
+            beside = range(max(column - 1, 0), min(column + 2, columns))
+            total += reduce(np.maximum, (own[:, column] @ known[:, other].T for other in beside))
+    return total / (rows * columns)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
+
+
 def look_up(queries: np.ndarray, references: np.ndarray, matches: np.ndarray | None) -> Lookups:
-    """From descriptors. Each query is looked up alone; what all references share is taken out."""
-    usual = references.mean(axis=0) * (len(references) > 2)
-    queries, references = (
-        (each - usual) / np.linalg.norm(each - usual, axis=1, keepdims=True).clip(1e-9)
-        for each in (queries, references)
-    )
-    cosines = queries @ references.T
+    """From descriptors. Each query is looked up alone."""
+    cosines = likeness(queries, references)
     best = np.argsort(-cosines, axis=1, kind="stable")[:, : max(RECALL_AT)]
     if matches is None:
         return Lookups(best, cosines.max(axis=1), None, None)

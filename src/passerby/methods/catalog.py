@@ -17,19 +17,24 @@ from passerby.methods.locator import LocatorLearning
 from passerby.methods.loop import Advance, Learner, Phase
 from passerby.methods.offline import offline_phases
 from passerby.methods.ppo import new_ppo
+from passerby.methods.practice import Practice, RobotPractice, RoutePractice
+from passerby.methods.rddrl import RDDRL
+from passerby.methods.route import sense_phases
 from passerby.methods.sac import SAC
 from passerby.methods.sarl import IMITATION_SHARE, ValueLearning
 from passerby.models.agents import Agent, PPOAgent
 from passerby.models.catalog import build_networks
+from passerby.models.deducing import DeducingAgent
 from passerby.models.dreamer import DreamerAgent
 from passerby.models.imitation import CloningAgent, LatentPupil
-from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
 from passerby.models.sarl import CrowdAgent
+from passerby.models.tensors import device_of
+from passerby.models.valued import ValuedAgent
 from passerby.models.world_model import WorldModel
 from passerby.perception.catalog import Perceiver, build_perceiver
 from passerby.perception.locator import LocatorNetwork
-from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.route_driver import RouteDriver, maker_of
 from passerby.rollout.trials import AnyScene, score, trial_of
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays
@@ -45,12 +50,22 @@ _CHECK_EPISODES = 100
 def networks_of(config: RunConfig) -> nn.Module:
     if config.method in PERCEPTION_METHODS:
         return build_perceiver(config)
+    if config.task == "route":
+        return RouteDriver(config)
     return LocatorNetwork() if config.method == "locator" else build_networks(config)
 
 
 def phases_of(networks: nn.Module, scene: AnyScene, config: RunConfig, run: Run) -> list[Phase]:
     if isinstance(networks, Perceiver):
         return perception_phases(networks, config)
+    if isinstance(networks, RouteDriver):
+        driver = networks
+
+        def driving() -> Learner:
+            learner = _off_policy(driver.agent, RoutePractice(driver, config), config)
+            return _checked(learner, driver, scene, config)
+
+        return [*sense_phases(driver.senses, config), Phase("policy", driving, ends_at=1.0)]
     if isinstance(networks, CloningAgent | LatentPupil):
         pupil, (*first, last) = networks, imitation_phases(networks, scene, config, run)
         return [*first, replace(last, start=lambda: _checked(last.start(), pupil, scene, config))]
@@ -85,20 +100,27 @@ def _policy_learner(agent: Agent, scene: Scene, config: RunConfig) -> Learner:
         learner: Learner = new_ppo(agent, scene, config.ppo, team.own_seed(config.seed))
     elif isinstance(agent, CrowdAgent):
         learner = ValueLearning(agent, scene, config, imitates=False)
-    elif isinstance(agent, LaserAgent):
-        learner = (SAC if config.method == "sac" else DDPG)(agent, scene, config)
+    elif isinstance(agent, ValuedAgent):
+        learner = _off_policy(agent, RobotPractice(scene, config, device_of(agent).type), config)
     else:
         assert isinstance(agent, DreamerAgent)
         learner = Dreamer(agent, scene, config)
     return _checked(learner, agent, scene, config)
 
 
-def _checked(learner: Learner, agent: Agent, scene: AnyScene, config: RunConfig) -> Learner:
+def _off_policy(agent: Agent, practice: Practice, config: RunConfig) -> Learner:
+    if isinstance(agent, DeducingAgent):
+        return RDDRL(agent, practice, config)
+    assert isinstance(agent, ValuedAgent)
+    return (SAC if config.method == "sac" else DDPG)(agent, practice, config)
+
+
+def _checked(
+    learner: Learner, agent: Agent | RouteDriver, scene: AnyScene, config: RunConfig
+) -> Learner:
     def success() -> float:
         trial = trial_of(config, scene, "validation")
-        return score(lambda _: LearnedPolicy(agent), trial, _CHECK_EPISODES, quietly=True)[
-            "success"
-        ]
+        return score(maker_of(agent), trial, _CHECK_EPISODES, quietly=True)["success"]
 
     return _Checked(learner, success, config.checks) if config.checks else learner
 

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from passerby.core.settings import RunConfig
 from passerby.methods.off_policy import OffPolicy, follow
-from passerby.models.laser import ACTION_SIZE, LaserAgent
+from passerby.methods.practice import Practice
 from passerby.models.tensors import to_arrays, to_tensors
-from passerby.scenes.scene import Scene
+from passerby.models.valued import ACTION_SIZE, ValuedAgent
 from passerby.store.checkpoint import Arrays, under, within
 
 _PERSISTENCE = 0.85  # of the noise, from step to step
@@ -17,8 +17,8 @@ _SATURATION_COST = 1e-3  # far out on the tanh there is no gradient to come back
 
 
 class DDPG(OffPolicy):
-    def __init__(self, agent: LaserAgent, scene: Scene, config: RunConfig) -> None:
-        super().__init__(agent, scene, config)
+    def __init__(self, agent: ValuedAgent, practice: Practice, config: RunConfig) -> None:
+        super().__init__(agent, practice, config)
         self._slow_actor = copy.deepcopy(agent.actor).requires_grad_(False)
         self._noise = torch.zeros(self.settings.envs, ACTION_SIZE, device=self.device)
 

@@ -4,6 +4,7 @@ or the two parts of a user's folder."""
 import math
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from passerby.core.errors import InputError
@@ -27,7 +28,6 @@ _FRAMES_PER_MINUTE = {
     "segmenter": 2000,
     "odometry": 12_000,
 }  # a tenth of it makes them
-_CLIP_FRAMES, _TEST_CLIP_FRAMES = 300, 600
 _SEEING_ENDS_AT = 0.8
 
 
@@ -64,10 +64,12 @@ def perception_phases(network: Perceiver, config: RunConfig) -> list[Phase]:
 
     @cache
     def clips() -> list[Clip]:
-        filmed = town_footage.town_clips(
-            "train", seed, math.ceil(frames / _CLIP_FRAMES), _CLIP_FRAMES
-        )
-        return _own_clips(config, "train") if config.data else list(filmed)
+        if config.data:
+            return _own_clips(config, "train")
+        filmed, endless = list[Clip](), town_footage.town_clips("train", seed)
+        while sum(len(clip.imu) for clip in filmed) < frames:
+            filmed.append(next(endless))
+        return filmed
 
     quota = (config.budget.steps or math.inf) / 2
     seeing = Phase(
@@ -106,7 +108,7 @@ def held_out_labelled(config: RunConfig, split: str, frames: int) -> Labelled:
 def held_out_clips(config: RunConfig, split: str, count: int) -> Iterator[Clip]:
     if config.data:
         return iter(_own_clips(config, "test"))
-    return town_footage.town_clips(split, 0, count, _TEST_CLIP_FRAMES)
+    return islice(town_footage.town_clips(split, 0), count)
 
 
 def require_readable(config: RunConfig) -> None:

@@ -19,6 +19,7 @@ from passerby.methods.world_model import Dynamics, Vision
 from passerby.models.imitation import CloningAgent, LatentPupil
 from passerby.rollout.evaluate import Trial
 from passerby.rollout.nudged import Nudged
+from passerby.rollout.route import RouteTrial
 from passerby.rollout.trials import TEACHERS, AnyScene, teacher_for, trial_of
 from passerby.store.dataset import Dataset
 from passerby.store.run import Run
@@ -93,6 +94,7 @@ def imitation_phases(
 
 def _teaching(scene: AnyScene, config: RunConfig, frames: int, folder: Path) -> Collection:
     trial = trial_of(config, scene, "train", derive_seed(team.own_seed(config.seed), "collect"))
+    assert not isinstance(trial, RouteTrial)
     count, frames = min(frames // 2000 + 1, _ENVS), math.ceil(frames / team.size())
     task = trial.task(count, level="harder") if isinstance(trial, Trial) else trial.task(count)
     most = math.ceil(config.imitation.demonstrations / team.size())

@@ -7,11 +7,12 @@ import psutil
 
 from passerby.core.errors import InputError
 from passerby.core.files import require_disk_space
-from passerby.core.settings import IMITATION_METHODS, PERCEPTION_METHODS, RunConfig
+from passerby.core.settings import IMITATION_METHODS, LIDAR_METHODS, RunConfig
 from passerby.methods.catalog import networks_of
 from passerby.methods.footage import frames_to_film
 from passerby.methods.imitation import frames_to_show
 from passerby.methods.offline import extra_fields, frames_to_collect
+from passerby.methods.route import sense_configs
 from passerby.methods.world_model import WINDOW_STEPS
 from passerby.rollout.collect import frame_bytes
 from passerby.store.episodes import EpisodeStore
@@ -20,6 +21,7 @@ _BASE_MEMORY = 10**9  # Python, torch, the simulator and a small model's batches
 _PER_WEIGHT = 3 * 4  # bytes in a checkpoint: it and the optimiser's two moments
 _CHECKPOINTS = 4  # while one is saved: it, the one before, and a copy of each
 _PER_NOTE = 32  # bytes that a checkpoint keeps of a step in the replay
+_PER_CODED = 750  # bytes of a step that has a code, a state and its true geometry
 _LISTS, _PER_SHOWN = 5000, 3000  # bytes: of a frame that has no image, and of its rows in memory
 _PER_PIXEL = {"place": 3, "segmenter": 4, "odometry": 1}
 _PAPER_FRAME = 1_500_000  # bytes of activations
@@ -49,21 +51,22 @@ def needs_of(config: RunConfig) -> Needs:
     if config.method == "dreamer":
         memory += config.dreamer.replay * frame
         checkpoint += config.dreamer.replay * _PER_NOTE
-    if config.task == "lidar" and config.robot.laser:
-        settings = config.off_policy
-        replay = settings.replay * (_PER_NOTE + 2 * config.robot.laser.rays)
+    if config.method in (*LIDAR_METHODS, "rddrl"):
+        laser = config.robot.laser if config.task == "lidar" else None
+        replay = config.off_policy.replay * (_PER_NOTE + 2 * laser.rays if laser else _PER_CODED)
         memory, checkpoint = memory + _CHECKPOINTS * replay, checkpoint + replay
     if model.recipe == "paper" and config.method != "ppo" and config.model is None:
         memory += model.windows * WINDOW_STEPS * _PAPER_FRAME
     frames = frames_to_collect(config)
-    if config.method in PERCEPTION_METHODS:
-        pixels = config.perception.width * config.perception.height
-        memory += (
-            (frames_to_film(config) + sum(config.data.values()))
-            * pixels
-            * _PER_PIXEL[config.method]
-        )
+    if config.task == "route":
+        parts = sense_configs(config).values() if config.plays else [config]
+        memory += sum(map(_footage_bytes, parts))
     if config.method in IMITATION_METHODS:
         frames, frame = frames_to_show(config), frame if config.sees_images else _LISTS
         memory += _PER_SHOWN * (frames or sum(EpisodeStore(path).rows for path in config.data))
     return Needs(memory, _CHECKPOINTS * checkpoint + frames * frame)
+
+
+def _footage_bytes(config: RunConfig) -> int:
+    pictures = frames_to_film(config) + sum(config.data.values())
+    return pictures * config.perception.width * config.perception.height * _PER_PIXEL[config.method]

@@ -1,4 +1,4 @@
-"""What `sac` and `ddpg` share: acting, the replay, and the critics' loss."""
+"""What `sac`, `ddpg` and `rddrl` share: acting, the replay, and the critics' loss."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -8,21 +8,18 @@ import torch
 from torch import Tensor, nn
 
 from passerby.core.settings import RunConfig
-from passerby.methods import team
 from passerby.methods.loop import Advance
 from passerby.methods.optimiser import Optimiser
-from passerby.models.laser import ACTION_SIZE, LaserAgent
+from passerby.methods.practice import Practice
 from passerby.models.tensors import device_of, to_arrays, to_tensors
-from passerby.rollout.evaluate import Trial
-from passerby.scenes.scene import Scene
-from passerby.sim.step import RESET, STEP
+from passerby.models.valued import ACTION_SIZE, ValuedAgent
 from passerby.store.checkpoint import Arrays, under, within
 from passerby.store.replay import Replay
-from passerby.tasks.judge import COLLIDED, SUCCEEDED, TERMINAL, Outcome
-from passerby.tasks.lidar import GAIN_REWARD
+from passerby.tasks.judge import SUCCEEDED
+from passerby.tasks.task import Task
 
-_REWARD_SCALE = 0.01
 _UPDATES = 64  # in an iteration
+_FIELDS = "state", "action", "reward", "ended", "terminated"
 
 
 class Batch(NamedTuple):
@@ -58,17 +55,16 @@ def follow(slow: nn.Module, quick: nn.Module, rate: float) -> None:
 
 
 class OffPolicy(ABC):
-    """Every environment takes a step, then the networks take one."""
+    """Every environment takes a step, then the networks take theirs."""
 
-    def __init__(self, agent: LaserAgent, scene: Scene, config: RunConfig) -> None:
+    def __init__(self, agent: ValuedAgent, practice: Practice, config: RunConfig) -> None:
         self.agent, self.settings, self.device = agent, config.off_policy, device_of(agent)
-        seed, envs = team.own_seed(config.seed), self.settings.envs
-        trial = Trial.of_run(config, scene, split="train", seed=seed, device=self.device.type)
-        self._task = trial.task(envs, level="training", curriculum=True)
-        self._observation = to_tensors(self._task.reset(), self.device)  # updated in place
-        self._returns = np.zeros(envs)
-        self._replay = Replay(self.settings.replay, envs, segment=1)
-        self._record(torch.zeros(envs, ACTION_SIZE))
+        self.practice, envs = practice, self.settings.envs
+        self._returns, self._memory = np.zeros(envs), agent.new_memory(envs)
+        self.replay = Replay(self.settings.replay, envs, segment=1)
+        self.first_fit = 0
+        """The replay's first row that the critics may learn from."""
+        self._record(torch.zeros(envs, ACTION_SIZE), np.ones(envs, bool))
         self._optimisers = {
             name: Optimiser(agent.get_submodule(name).parameters(), max_norm=None)
             for name in ("actor", "critics")
@@ -86,50 +82,69 @@ class OffPolicy(ABC):
     def actor_loss(self, state: Tensor) -> Tensor:
         """Also moves whatever of its own the method lets follow the actor."""
 
+    def observed(self) -> dict[str, Tensor]:
+        return to_tensors(self.practice.observation, self.device)
+
+    def notes(self, observation: dict[str, Tensor], starting: np.ndarray) -> Arrays:
+        """More fields for the replay's next row."""
+        return {}
+
+    def study(self, random: np.random.Generator, step: int, done: float) -> dict[str, float]:
+        """Whatever else it learns after a step. Returns the losses."""
+        return {}
+
     def advance(self, iteration: int, done: float) -> Advance:
-        settings, task, finished, loss = self.settings, self._task, [], 0.0
-        random = np.random.default_rng(int(torch.randint(2**62, ())))
-        for update in range(_UPDATES):
+        settings, task, finished = self.settings, self.practice.task, []
+        random, losses = np.random.default_rng(int(torch.randint(2**62, ()))), {"value_loss": 0.0}
+        rate, steps = settings.learning_rate * (1 - done), _UPDATES // settings.updates
+        for step in range(steps):
             finished += self._act(done)
-            if self._replay.end > settings.look_ahead:
-                rows = self._replay.sample(random, settings.batch, settings.look_ahead + 1)
+            losses |= self.study(random, step, done)
+            if self.replay.end <= self.first_fit + settings.look_ahead:
+                continue
+            for update in range(step * settings.updates, (step + 1) * settings.updates):
+                shape = settings.batch, settings.look_ahead + 1
+                rows = self.replay.sample(random, *shape, _FIELDS, self.first_fit)
                 batch = batch_of(to_tensors(rows, self.device), settings.discount)
-                loss = self._learn(batch, settings.learning_rate * (1 - done), update % 2 == 1)
+                losses["value_loss"] = self._learn(batch, rate, update % 2 == 1)
         means = np.mean(finished, axis=0).tolist() if finished else []
         metrics = dict(zip(("success", "return"), means, strict=False))
-        metrics |= {"episodes": len(finished), "value_loss": loss}
-        if task.limits.lowest_level < task.limits.highest_level:
-            metrics["level"] = task.simulator.episodes["level"].mean()
-        return Advance(_UPDATES * task.count, _UPDATES * task.count, metrics)
+        metrics |= {"episodes": len(finished)} | losses
+        if isinstance(task, Task) and task.limits.lowest_level < task.limits.highest_level:
+            metrics["level"] = task.episodes["level"].mean()
+        return Advance(steps * task.count, steps * task.count, metrics)
 
     @torch.no_grad()
     def _act(self, done: float) -> list[tuple[bool, float]]:
         """Returns the success and the task's own return of each episode that ends."""
-        task, action = self._task, self.explore(self._state, done)
-        starting = task.scores["outcome"] != Outcome.RUNNING
-        commands = self.agent.command(action).numpy(force=True)
-        feedback = task.carry_out(np.where(starting, RESET, STEP), commands)
-        self._record(action)
-        self._returns = self._returns * ~starting + feedback.reward
-        outcomes = task.scores["outcome"][feedback.ended]
-        return list(zip(SUCCEEDED[outcomes], self._returns[feedback.ended], strict=True))
+        practice, action = self.practice, self.explore(self._state, done)
+        if (coached := practice.coached(done)) is not None:
+            action = self.agent.car_action(action.new_tensor(coached))
+        starting = practice.ended
+        reward = practice.step(self.agent.command(action).numpy(force=True))
+        self._record(action, starting)
+        self._returns, ended = self._returns * ~starting + reward, practice.ended
+        outcomes = practice.task.scores["outcome"][ended]
+        return list(zip(SUCCEEDED[outcomes], self._returns[ended], strict=True))
 
     @torch.no_grad()
-    def _record(self, action: Tensor) -> None:
-        scores, self._state = self._task.scores, self.agent.perceive(self._observation, {})[0]
-        # The task charges the same for any metres lost, so a quick robot could earn by circling.
-        reward = scores["reward"] + GAIN_REWARD * scores["progress"].clip(max=0)
-        reward -= self.settings.collision_penalty * COLLIDED[scores["outcome"]]
+    def _record(self, action: Tensor, starting: np.ndarray) -> None:
+        agent, practice, observation = self.agent, self.practice, self.observed()
+        agent.remember(action.to(self.device), self._memory)
+        agent.forget(torch.as_tensor(starting, device=self.device), self._memory)
+        (self._state,) = agent.perceive(observation, self._memory)
         row = to_arrays({"state": self._state.half(), "action": action})
-        row["reward"] = (_REWARD_SCALE * reward).astype(np.float32)
-        row["ended"], row["terminated"] = scores["outcome"] > 0, TERMINAL[scores["outcome"]]
-        self._replay.add(row)
+        row["reward"] = practice.reward().astype(np.float32)
+        row["ended"], row["terminated"] = practice.ended, practice.terminated
+        self.replay.add(row | self.notes(observation, starting))
 
     def _learn(self, batch: Batch, learning_rate: float, with_actor: bool) -> float:
         agent, half = self.agent, len(batch.state) // 2
-        for states in (batch.state, batch.later):
-            states[:half] = agent.mirrored(states[:half])
-        batch.action[:half, 1] *= -1
+        if (
+            mirrored := agent.mirrored(torch.stack([batch.state, batch.later])[:, :half])
+        ) is not None:
+            batch.state[:half], batch.later[:half] = mirrored
+            batch.action[:half, 1] *= -1
         with torch.no_grad():
             target = batch.reward + batch.discount * self.value(batch.later)
         loss = ((agent.critics(batch.state, batch.action) - target).square() * batch.is_step).mean()
@@ -140,14 +155,16 @@ class OffPolicy(ABC):
         return loss.item()
 
     def state(self) -> Arrays:
-        arrays = under("task", self._task.state()) | under("replay", self._replay.state())
+        arrays = self.practice.state() | under("replay", self.replay.state())
+        arrays |= under("memory", to_arrays(self._memory))
         for name, optimiser in self._optimisers.items():
             arrays |= under(name, optimiser.state())
         return arrays | {"state": self._state.numpy(force=True), "returns": self._returns}
 
     def restore(self, state: Arrays) -> None:
-        self._task.restore(within("task", state))
-        self._replay.restore(within("replay", state))
+        self.practice.restore(state)
+        self._memory |= to_tensors(within("memory", state), self.device)
+        self.replay.restore(within("replay", state))
         for name, optimiser in self._optimisers.items():
             optimiser.restore(within(name, state))
         self._state = torch.as_tensor(state["state"], device=self.device)

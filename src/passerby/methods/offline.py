@@ -35,14 +35,15 @@ class _Shares(NamedTuple):
 
 _SHARES = {
     "wm-ppo": _Shares(0.1, 0.1, 0.2, 0.36),
+    "rddrl": _Shares(0.3, 0.1, 0.2, 0.3),
     "world-model": _Shares(1.0, 0.1, 0.55, 1.0),
     "probe": _Shares(1.0, 0.15, 1.0, 1.0),
 }
 
 
 def frames_to_collect(config: RunConfig) -> int:
-    is_trained = config.method == "wm-ppo" and config.model is not None
-    if config.method not in _SHARES or is_trained or not config.simulated:
+    is_trained = config.method != "probe" and config.model is not None
+    if config.method not in _SHARES or is_trained or config.task == "route" or not config.simulated:
         return 0
     if config.budget.steps:
         frames = config.budget.steps * _SHARES[config.method].frames

@@ -30,7 +30,7 @@ _WEIGHTS = {"contrast": 1.0, "labels": 1.0, "step": 1.0, "path": 3.0}
 
 
 class _Perceiving(Supervised):
-    """A picture, or a pair of them, counts as a step."""
+    """A picture, a pair or a sequence counts as a step."""
 
     updates = 8
 
@@ -132,7 +132,7 @@ class MotionFusing(_Perceiving):
         rest = nn.ModuleList([network.inertial, network.fusion, network.output])
         self._lengths = np.array([len(clip.imu) for clip in clips])
         self._window = min(_WINDOW, int(self._lengths.max()))
-        super().__init__(rest, settings, _WINDOWS * self._window)
+        super().__init__(rest, settings, _WINDOWS)
         self._network, self._firsts = network, self._lengths.cumsum() - self._lengths
         columns = zip(*((network.watch(c.images), c.imu, c.intervals) for c in clips), strict=True)
         self._tables = [

@@ -9,8 +9,8 @@ from torch.nn.functional import softplus
 from passerby.core.settings import RunConfig
 from passerby.methods import team
 from passerby.methods.off_policy import OffPolicy
-from passerby.models.laser import ACTION_SIZE, LaserAgent
-from passerby.scenes.scene import Scene
+from passerby.methods.practice import Practice
+from passerby.models.valued import ACTION_SIZE, ValuedAgent
 from passerby.store.checkpoint import Arrays
 
 _TARGET_ENTROPY = -ACTION_SIZE
@@ -28,8 +28,8 @@ def squashed_draw(outputs: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class SAC(OffPolicy):
-    def __init__(self, agent: LaserAgent, scene: Scene, config: RunConfig) -> None:
-        super().__init__(agent, scene, config)
+    def __init__(self, agent: ValuedAgent, practice: Practice, config: RunConfig) -> None:
+        super().__init__(agent, practice, config)
         self._temperature = torch.tensor(_FIRST_TEMPERATURE, device=self.device)
 
     def explore(self, state: Tensor, done: float) -> Tensor:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import torch
 from torch import Tensor, nn
 
-from passerby.core.car import Car
+from passerby.core.bodies import Body
 from passerby.core.robot import Robot
 from passerby.core.settings import WorldModelSettings
 from passerby.models.habit import HABIT_SIZE, against_dithering, next_habit, with_bounded_habit
@@ -27,7 +27,7 @@ class Agent(nn.Module, ABC):
     moves: Tensor
     largest_command: Tensor
 
-    def __init__(self, robot: Robot | Car) -> None:
+    def __init__(self, robot: Body) -> None:
         super().__init__()
         for name in ("limits", "moves", "largest_command"):
             self.register_buffer(name, torch.from_numpy(getattr(robot, name)), persistent=False)

@@ -4,10 +4,12 @@ from torch import nn
 
 from passerby.core.settings import IMITATION_METHODS, RunConfig
 from passerby.models.agents import Agent, EndToEndAgent, WorldModelAgent
+from passerby.models.deducing import DeducingAgent
 from passerby.models.dreamer import DreamerAgent
 from passerby.models.imitation import CloningAgent, LatentPupil, imitation_model
 from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
+from passerby.models.route import FusedAgent
 from passerby.models.sarl import CrowdAgent
 from passerby.models.state_space import RSSM, TSSM
 from passerby.models.transformer_model import TransformerWorldModel
@@ -32,6 +34,10 @@ def build_agent(config: RunConfig) -> Agent:
         return CloningAgent(config) if config.method == "bc" else LatentPupil(config)
     if config.task == "crowd":
         return CrowdAgent(robot, config.sarl, beeps=config.method == "l2b")
+    if config.method == "rddrl":
+        return DeducingAgent(config)
+    if config.task == "route":
+        return FusedAgent(config.off_policy, stochastic=config.method == "sac")
     if config.task == "lidar":
         return LaserAgent(robot, config.off_policy, stochastic=config.method == "sac")
     if config.method == "ppo":

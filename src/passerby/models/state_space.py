@@ -12,7 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from passerby.core.car import Car
+from passerby.core.bodies import Body
 from passerby.core.robot import Robot
 from passerby.core.settings import WorldModelSettings
 from passerby.models.distributions import drawn_one_hot, mixed_odds, symlog
@@ -42,7 +42,7 @@ class StateSpaceModel(WorldModel):
     def __init__(
         self,
         settings: WorldModelSettings,
-        robot: Robot | Car,
+        robot: Body,
         context_size: int,
         senses: tuple[str, ...] = IMAGE,
         time_step: float = TIME_STEP,
@@ -154,7 +154,7 @@ class RSSM(StateSpaceModel):
     def __init__(
         self,
         settings: WorldModelSettings,
-        robot: Robot | Car,
+        robot: Body,
         senses: tuple[str, ...] = IMAGE,
         time_step: float = TIME_STEP,
     ) -> None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from passerby.core.car import Car
-from passerby.core.robot import Robot
+from passerby.core.bodies import Body
+from passerby.core.route import RouteCar
 from passerby.core.settings import WorldModelSettings
 from passerby.models.images import image_decoder, image_encoder
 from passerby.models.summaries import summary
@@ -47,7 +47,7 @@ class WorldModel(nn.Module, ABC):
     """Whether its world with left and right swapped is as likely."""
 
     def __init__(
-        self, settings: WorldModelSettings, robot: Robot | Car, senses: tuple[str, ...] = IMAGE
+        self, settings: WorldModelSettings, robot: Body, senses: tuple[str, ...] = IMAGE
     ) -> None:
         """`senses` are the fields that make a frame's code. Any but an image are their own code,
         as a `summary`."""
@@ -55,7 +55,7 @@ class WorldModel(nn.Module, ABC):
         self.settings, self.senses, code = settings, senses, settings.latent
         self.geometry_size, self.vision = 2 * self.kinds * BEAMS, nn.ModuleDict()
         self.register_buffer("limits", torch.from_numpy(robot.limits), persistent=False)
-        if senses == IMAGE:
+        if senses == IMAGE and not isinstance(robot, RouteCar):
             encoder = image_encoder(settings, robot.resolution)
             self.vision["encoder"] = nn.Sequential(encoder, nn.Linear(encoder.size, 2 * code))
             self.vision["decoder"] = image_decoder(settings, code, robot.resolution)

@@ -9,10 +9,9 @@ from torch.nn import functional
 
 from passerby.core.errors import InputError
 from passerby.perception.layers import in_batches
-from passerby.perception.place import by_region
 from passerby.perception.pretrained import hub, loading
 
-_REGIONS = 4, 4
+_REGIONS = 7, 7
 _DEPTH = 0.6  # of the way through its layers; the last ones know what things are, not which
 _MEAN, _SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # ImageNet's
 
@@ -30,6 +29,7 @@ class Backbone:
             raise InputError(f"{name} does not take pictures; give a ResNet or DINOv2")
 
     def describe(self, images: np.ndarray) -> np.ndarray:
+        """[N, rows, columns, channels]: a unit descriptor of each region."""
         return in_batches(self._model, self._describe, images)
 
     def _describe(self, images: Tensor) -> Tensor:
@@ -39,4 +39,5 @@ class Backbone:
         if maps.dim() == 3:  # tokens, of which the last are the patches
             side = math.isqrt(maps.shape[1])
             maps = maps[:, -(side**2) :].transpose(1, 2).unflatten(2, (side, side))
-        return by_region(functional.normalize(maps, dim=1), _REGIONS)
+        regions = functional.adaptive_avg_pool2d(functional.normalize(maps, dim=1), _REGIONS)
+        return functional.normalize(regions, dim=1).permute(0, 2, 3, 1).half()

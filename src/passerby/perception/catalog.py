@@ -17,8 +17,12 @@ _KINDS: dict[str, type[Perceiver]] = {
 
 
 def build_perceiver(config: RunConfig) -> Perceiver:
-    network = _KINDS[config.method](config.perception)
-    for weight in network.parameters():
-        if weight.dim() == 4:  # as images are laid out, which spares reordering them
-            weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+    channels_last(network := _KINDS[config.method](config.perception))
     return network
+
+
+def channels_last(network: torch.nn.Module) -> None:
+    """Lay its filters out as images are, which spares reordering those."""
+    for weight in network.parameters():
+        if weight.dim() == 4:
+            weight.data = weight.data.contiguous(memory_format=torch.channels_last)

@@ -14,10 +14,12 @@ _PIXELS_AT_ONCE = 2**18
 def standardised(images: Tensor) -> Tensor:
     """[B, H, W, C] to [B, C, H, W] floats, each channel of each image at mean 0 and spread about 1.
     That takes out most of what daylight and fog do."""
-    values = images.permute(0, 3, 1, 2).float()
-    sample = values[..., ::2, ::2].contiguous()  # a quarter tells as much, and sooner
-    spread, mean = torch.std_mean(sample, (2, 3), keepdim=True)
-    return (values - mean) / (spread + 2)
+    sample = images[:, ::2, ::2].permute(0, 3, 1, 2).contiguous().float()  # a quarter tells as much
+    mean = sample.mean((2, 3))
+    spread = (sample.square().mean((2, 3)) - mean.square()).clamp(min=0).sqrt()
+    # As whole rows: broadcasting across three channels is several times slower.
+    shift, scale = (each.repeat(1, images.shape[2])[:, None] for each in (mean, spread + 2))
+    return (images.flatten(2).float() - shift).div_(scale).view(images.shape).permute(0, 3, 1, 2)
 
 
 def convolution(

@@ -55,17 +55,24 @@ class OdometryNetwork(nn.Module):
 
     def watch(self, images: np.ndarray) -> np.ndarray:
         """`look` at each step of [T, H, W] frames."""
-        if not self.sees:
-            return np.zeros((len(images) - 1, self._seen), np.float32)
-        return in_batches(
-            self.vision, self.look, np.lib.stride_tricks.sliding_window_view(images, 2, 0)
-        )
+        return self.look_at(np.lib.stride_tricks.sliding_window_view(images, 2, 0))
 
-    def forward(self, seen: Tensor, imu: Tensor, intervals: Tensor) -> Tensor:
-        """[B, T, 6] steps, from features, [B, T, samples, 6] readings and [B, T] seconds."""
+    def look_at(self, pairs: np.ndarray) -> np.ndarray:
+        if not self.sees:
+            return np.zeros((len(pairs), self._seen), np.float32)
+        return in_batches(self.vision, self.look, pairs)
+
+    def forward(
+        self, seen: Tensor, imu: Tensor, intervals: Tensor, kept: Tensor | None = None
+    ) -> Tensor:
+        """[B, T, 6] steps, from features, [B, T, samples, 6] readings and [B, T] seconds. To go on
+        from an earlier call, give what it has `kept`: [2, 1, B, hidden], updated in place."""
         scaled = (imu - imu.new_tensor(_IMU_REST)) / imu.new_tensor(_IMU_SCALE) * self.feels
         felt, mean = self.inertial(scaled.flatten(0, 1))[0][:, -1], scaled.mean(2)
-        memory = self.fusion(torch.cat([seen, felt.unflatten(0, imu.shape[:2]), mean], -1))[0]
+        both = torch.cat([seen, felt.unflatten(0, imu.shape[:2]), mean], -1)
+        memory, last = self.fusion(both, None if kept is None else kept.unbind())
+        if kept is not None:
+            kept.copy_(torch.stack(last))
         turned = imu[..., 3:].mean(2) * intervals[..., None] / float(STEP_SCALE[3])
         known = torch.cat([seen[..., :3], turned if self.feels else seen[..., 3:6]], -1)
         return known + self.output(torch.cat([memory, seen, mean], -1))

@@ -11,13 +11,7 @@ from passerby.perception.layers import convolution, in_batches, standardised
 _PAPER_BLOCKS = (64, 2), (128, 2), (256, 3), (512, 3), (512, 3)  # channels, convolutions
 _REGIONS = 2, 4  # down and across
 _SIZE = 32  # of a region's part of the descriptor
-
-
-def by_region(maps: Tensor, regions: tuple[int, int]) -> Tensor:
-    """[B, C, H, W] to unit descriptors. Each region is summed, and they stay apart, since one sum
-    of all would lose what lies where."""
-    sums = functional.adaptive_avg_pool2d(maps, regions)
-    return functional.normalize(sums.flatten(1), dim=1)
+DESCRIPTOR_SIZE = _SIZE * _REGIONS[0] * _REGIONS[1]
 
 
 class PlaceNetwork(nn.Module):
@@ -45,7 +39,9 @@ class PlaceNetwork(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """[B, H, W, 3] uint8. Each spot counts by its salience, which can leave out traffic."""
         features, salience = self.head(self.layers(standardised(images))).split([_SIZE, 1], 1)
-        return by_region(features * torch.sigmoid(salience), _REGIONS)
+        # The regions stay apart, since one sum of all would lose what lies where.
+        sums = functional.adaptive_avg_pool2d(features * torch.sigmoid(salience), _REGIONS)
+        return functional.normalize(sums.flatten(1), dim=1)
 
     def describe(self, images: np.ndarray) -> np.ndarray:
         return in_batches(self, self, images)

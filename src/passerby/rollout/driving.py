@@ -10,7 +10,7 @@ import numpy as np
 from passerby.core.errors import require_whole
 from passerby.core.imitation_settings import Cone
 from passerby.core.progress import progress_bar
-from passerby.rollout.evaluate import MAX_EPISODES, USUAL_EPISODES, PolicyMaker, wilson_interval
+from passerby.rollout.evaluate import MAX_EPISODES, USUAL_EPISODES, PolicyMaker, mean_or_none, rates
 from passerby.rollout.play import Snapshot, play_out
 from passerby.sim.traffic.replay import Drive
 from passerby.store.episodes import Episode
@@ -81,25 +81,19 @@ def evaluate_driver(
         "goal": scores["reached"],
         "strict_goal": scores["matched"] & ~COLLIDED[outcomes],
     }
-    counts = {name: int(each.sum()) for name, each in marks.items()}
     terms = {"task": trial.task_name, "scene": trial.scene.name, "cone": asdict(trial.cone)}
     return {
         **terms,
         "split": trial.split,
         "seed": trial.seed,
         "episodes": total,
-        **{name: count / total for name, count in counts.items()},
+        **rates(marks),
         "ade": math.fsum(scores["total_error"] / scores["time_limit"]) / total,
         "fde": math.fsum(error for _, error in rows) / total,
-        "time": _mean_or_none(scores["arrival"][marks["success"]]),
+        "time": mean_or_none(scores["arrival"][marks["success"]]),
         **(
             {"skipped": list(logs.skipped), "learned": len(logs.known)}
             if isinstance(logs := trial.scene, Logs)
             else {}
         ),
-        "intervals": {name: wilson_interval(count, total) for name, count in counts.items()},
     }
-
-
-def _mean_or_none(values: np.ndarray) -> float | None:
-    return math.fsum(values) / len(values) if len(values) else None

@@ -227,3 +227,13 @@ def wilson_interval(count: int, total: int, z: float = 1.959964) -> tuple[float,
     centre = (count + z**2 / 2) / (total + z**2)
     margin = z * math.sqrt(count * (total - count) / total + z**2 / 4) / (total + z**2)
     return (centre - margin if count else 0.0), (centre + margin if count < total else 1.0)
+
+
+def rates(marks: dict[str, np.ndarray]) -> dict[str, Any]:
+    """The share of episodes that each mask marks, and the `intervals` of those."""
+    intervals = {name: wilson_interval(int(each.sum()), len(each)) for name, each in marks.items()}
+    return {name: float(each.mean()) for name, each in marks.items()} | {"intervals": intervals}
+
+
+def mean_or_none(values: np.ndarray) -> float | None:
+    return math.fsum(values) / len(values) if len(values) else None

@@ -25,17 +25,24 @@ class Straight:
         return _steer(_goal_bearing(observation) - still_to_turn, robot, self._time_step)
 
 
-class Coast:
-    """Do nothing: a car rolls on, and a robot stands."""
+class Steady:
+    """Always the same command."""
 
-    def __init__(self, command_size: int) -> None:
-        self._size = command_size
+    def __init__(self, *command: float) -> None:
+        self._command = np.array(command, np.float32)
 
     def reset(self, where: np.ndarray) -> None:
         """It remembers nothing."""
 
     def act(self, observation: Observation) -> np.ndarray:
-        return np.zeros((len(observation["goal"]), self._size), np.float32)
+        return np.tile(self._command, (len(next(iter(observation.values()))), 1))
+
+
+class Coast(Steady):
+    """Do nothing: a car rolls on, and a robot stands."""
+
+    def __init__(self, command_size: int) -> None:
+        super().__init__(*[0] * command_size)
 
 
 class Explorer:

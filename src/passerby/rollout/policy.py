@@ -37,7 +37,7 @@ class Blindfolded:
         self._policy.reset(where)
 
     def act(self, observation: Observation) -> np.ndarray:
-        kept = "goal", "velocity"
+        kept = observation.keys() & {"goal", "velocity", "route", "imu"}
         blank = {name: np.zeros(each.shape, each.dtype) for name, each in observation.items()}
         if "rays" in blank:
             blank["rays"] += _FAR

@@ -9,15 +9,20 @@ from passerby.rollout.expert import Expert
 from passerby.rollout.orca import Orca
 from passerby.rollout.planner import Planner
 from passerby.rollout.policy import Policy
+from passerby.rollout.route import RouteTrial, evaluate_routes
 from passerby.scenes.scene import Scene
+from passerby.tasks.base import BatchedTask
 from passerby.tasks.driving import DrivingTask
+from passerby.tasks.route import RouteTask
+from passerby.tasks.route_planner import RoutePlanner
 from passerby.tasks.task import Task
 from passerby.tasks.traffic import Traffic
 
 AnyScene = Scene | Traffic
-AnyTrial = Trial | DrivingTrial
+AnyTrial = Trial | DrivingTrial | RouteTrial
 
 TEACHERS = {"camera": "planner", "lidar": "planner", "crowd": "orca", "driving": "expert"}
+TEACHERS["route"] = "planner"
 """By task, the baseline that sees the true state."""
 
 
@@ -25,12 +30,17 @@ def trial_of(config: RunConfig, scene: AnyScene, split: str = "test", seed: int 
     """On the terms that the run was trained on."""
     if isinstance(scene, Scene):
         return Trial.of_run(config, scene, split=split, seed=seed)
+    if config.task == "route":
+        return RouteTrial(seed=seed, split=split)
     return DrivingTrial(scene, config.cone, seed, split)
 
 
-def teacher_for(task: Task | DrivingTask) -> Policy:
+def teacher_for(task: BatchedTask) -> Policy:
+    if isinstance(task, RouteTask):
+        return RoutePlanner(task)
     if isinstance(task, DrivingTask):
         return Expert(task)
+    assert isinstance(task, Task)
     return Orca(task) if TEACHERS[task.name] == "orca" else Planner(task)
 
 
@@ -42,4 +52,6 @@ def score(
     if isinstance(trial, DrivingTrial):
         return evaluate_driver(make_policy, trial, episodes, title=title)
     count = USUAL_EPISODES if episodes is None else episodes
+    if isinstance(trial, RouteTrial):
+        return evaluate_routes(make_policy, trial, count, title=title)
     return evaluate(make_policy, trial, count, title=title, social=not quietly).summary

@@ -18,7 +18,7 @@ def migrated(kind: str, version: int, document: Document) -> Document:
     if version <= 4 and kind == "run":
         document = document | {"off_policy": {}}
     if version <= 5 and kind == "run":
-        document = document | {"imitation": {}, "cone": {}, "perception": {}}
+        document = document | {"imitation": {}, "cone": {}, "perception": {}, "rddrl": {}}
     if version == 1 and kind == "episodes" and "robot" in document["source"]:
         robot = _robot_from_version_1(document["source"]["robot"])
         document = document | {"source": document["source"] | {"robot": robot}}

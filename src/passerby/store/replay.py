@@ -1,6 +1,6 @@
 """The latest steps of a batch of environments, in a fixed amount of memory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -30,12 +30,20 @@ class Replay:
         """[rows, envs, ...], oldest first."""
         return self._fields[name][np.arange(self.start, self.end) % self._length]
 
-    def sample(self, random: np.random.Generator, count: int, length: int) -> dict[str, np.ndarray]:
-        """[count, length, ...] of every field: consecutive steps of one environment each."""
-        firsts = random.integers(self.start, self.end - length + 1, size=(count, 1))
+    def sample(
+        self,
+        random: np.random.Generator,
+        count: int,
+        length: int,
+        names: Sequence[str] = (),
+        since: int = 0,
+    ) -> dict[str, np.ndarray]:
+        """[count, length, ...] of these fields, or of all: consecutive steps of one environment
+        each, from row `since` on."""
+        firsts = random.integers(max(self.start, since), self.end - length + 1, size=(count, 1))
         rows = (firsts + np.arange(length)) % self._length
         envs = random.integers(self._envs, size=(count, 1))
-        return {name: field[rows, envs] for name, field in self._fields.items()}
+        return {name: self._fields[name][rows, envs] for name in names or self._fields}
 
     def state(self) -> dict[str, np.ndarray]:
         return {name: self.rows(name) for name in self._fields} | {"start": np.array(self.start)}

@@ -15,10 +15,10 @@ Metrics = list[dict[str, Any]]
 
 _RATES = {"success": "Success in training", "validation": "Success in validation"}
 _LOSSES = {
-    "view": "Error: nearness in view",
+    "view": "Error: geometry, from one frame",
     "image": "Error: reconstructed image",
     "room": "Error: nearness all round",
-    "geometry": "Error: nearness in view and all round",
+    "geometry": "Error: geometry, with memory",
     "prior": "Surprise at each frame, nats",
     "depth": "Error: depth",
     "labels": "Error: labels",
@@ -33,7 +33,7 @@ _CURVES |= {
 _CURVES |= {
     "contrast": "Loss: telling places apart",
     "step": "Error: a step",
-    "path": "Error: ten seconds' mean step",
+    "path": "Error: the mean of 100 steps",
 }
 _POINTS = 60
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from passerby.core.route import LEVELS
 from passerby.core.settings import RunConfig
 from passerby.methods.ditto import Rewards
 from passerby.models.agents import Agent
@@ -13,9 +14,10 @@ from passerby.models.latent import LatentAgent
 from passerby.models.probe import Probe
 from passerby.models.world_model import WorldModel
 from passerby.rollout.driving import Driven, DrivingTrial
-from passerby.rollout.evaluate import EXAMPLES, Evaluation, Trial
+from passerby.rollout.evaluate import EXAMPLES, Evaluation, PolicyMaker, Trial
 from passerby.rollout.learned import policy_of
 from passerby.rollout.play import Played
+from passerby.rollout.route import Followed, RouteTrial
 from passerby.rollout.social import SOCIAL_METRICS
 from passerby.scenes.model import Label
 from passerby.store.episodes import Episode
@@ -26,6 +28,7 @@ from passerby.studies.dream_error import CONTEXT, headline
 from passerby.studies.dream_video import dream_frames, policy_dream_frames
 from passerby.studies.pages import picture_url, png_url, video_url, write_page
 from passerby.studies.road_view import view_of
+from passerby.studies.route_view import RouteView, record_routes
 from passerby.studies.top_view import TopView
 
 Judged = tuple[dict[str, Any] | None, list[Episode]]
@@ -116,6 +119,25 @@ def write_driving_report(
     )
 
 
+def write_route_report(
+    run: Run, config: RunConfig, make: PolicyMaker, levels: list[dict[str, dict[str, Any]]]
+) -> None:
+    """`levels` hold summaries by the name of the policy, starting with the driver's own."""
+    own = next(iter(levels[-1].values()))
+    filmed = list(record_routes(make, RouteTrial(), min(_VIDEOS, own["episodes"])))
+    ends = (RouteView(each, 400).above(len(each.episode["action"])) for each in filmed)
+    _write(
+        run,
+        config,
+        "route.html",
+        f"{config.method} on routes in {config.scene}",
+        own=own,
+        levels=dict(zip(LEVELS, levels, strict=True)),
+        videos=[(_caption(e), video_url(video.route_frames(e, _hurry(e)))) for e in filmed],
+        trajectories=list(zip(map(_caption, filmed), map(picture_url, ends), strict=True)),
+    )
+
+
 def write_model_report(
     run: Run, config: RunConfig, model: WorldModel, judged: list[Judged]
 ) -> None:
@@ -168,12 +190,12 @@ def _write(run: Run, config: RunConfig, template: str, title: str, **values: Any
     write_page(run.report, template, title, asdict(config), dream_context=CONTEXT, **values)
 
 
-def _hurry(played: Played) -> int:
+def _hurry(played: Played | Followed) -> int:
     """A long episode is shown faster; the clock in its corner says how much."""
     return len(played.episode["action"]) // _MOST_FRAMES + 1
 
 
-def _caption(played: Played | Driven) -> str:
+def _caption(played: Played | Driven | Followed) -> str:
     return f"Episode {played.number}: {video.ENDINGS[played.outcome]}"
 
 

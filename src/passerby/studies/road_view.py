@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 from passerby.core.car import FIELD_OF_VIEW, GOAL_RADIUS, REPLAYED_STEPS
 from passerby.core.errors import InputError
 from passerby.core.plane import to_xy
-from passerby.formats.traffic_log import DARK, Road, TrafficLog
+from passerby.core.route import LENGTH, WIDTH
+from passerby.formats.traffic_log import DARK, USER, Road, TrafficLog, User
 from passerby.rollout.driving import Driven
 from passerby.sim.sensors.cone_image import FRONT, GOAL, GROUND, OWN, ROAD_COLOURS, USER_COLOURS
 
@@ -16,6 +17,7 @@ _OVERSAMPLING = 2
 _MARGIN, _LEAST_SPAN = 12.0, 45.0  # metres
 _CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
 _LOGGED = 120, 255, 140
+_ROUTE_CAR = np.array([(LENGTH, WIDTH, User.VEHICLE)], USER)[0]
 
 
 class RoadView:
@@ -58,6 +60,20 @@ class RoadView:
         self._disc(draw, logged["position"][-1], GOAL_RADIUS, outline=GOAL, width=3)
         self._box(draw, size, position, np.exp(1j * yaw), fill=OWN)
         self._box(draw, size, logged["position"][step], logged["facing"][step], outline=_LOGGED)
+        return np.asarray(picture.reduce(_OVERSAMPLING))
+
+    def following(
+        self, step: int, way: np.ndarray, track: np.ndarray, yaw: float, guess: complex
+    ) -> np.ndarray:
+        """The same, with a route in green, a car and its track in blue, and a white ring where it
+        thinks that it is."""
+        picture, draw = self._with_users(step, None)
+        draw.line(self._pixels(way), _LOGGED, width=2)
+        draw.line(self._pixels(track), OWN, width=3)
+        self._disc(draw, way[-1], GOAL_RADIUS, outline=GOAL, width=3)
+        self._box(draw, _ROUTE_CAR, track[-1], np.exp(1j * yaw), fill=OWN)
+        if np.isfinite(guess):
+            self._disc(draw, guess, 3.0, outline="white", width=2)
         return np.asarray(picture.reduce(_OVERSAMPLING))
 
     def _with_users(self, step: int, but: int | None) -> tuple[Image.Image, ImageDraw.ImageDraw]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from passerby.core import route
 from passerby.core.errors import require_whole
 from passerby.core.files import require_new_file
 from passerby.core.progress import progress_bar
@@ -13,9 +14,11 @@ from passerby.rollout.driving import Driven, DrivingTrial, drive
 from passerby.rollout.evaluate import PolicyMaker, Trial, tracks
 from passerby.rollout.play import Played, play
 from passerby.rollout.policy import Attentive
+from passerby.rollout.route import Followed, RouteTrial
 from passerby.rollout.trials import AnyTrial
 from passerby.studies.encoding import FRAMES_PER_SECOND, SIDE, panel, write_video
 from passerby.studies.road_view import RoadView, view_of
+from passerby.studies.route_view import RouteView, record_routes
 from passerby.studies.top_view import TopView
 from passerby.tasks.catalog import TASKS
 from passerby.tasks.driving import DrivingTask
@@ -65,6 +68,9 @@ def film(make_policy: PolicyMaker, trial: AnyTrial, episodes: int, path: Path) -
     if isinstance(trial, DrivingTrial):
         drives = record_drives(make_policy, trial, episodes)
         recorded = ((each.outcome, drive_frames(trial, each)) for each in drives)
+    elif isinstance(trial, RouteTrial):
+        routes = record_routes(make_policy, trial, episodes)
+        recorded = ((each.outcome, route_frames(each)) for each in routes)
     else:
         recorded = (
             (p.outcome, episode_frames(trial, p)) for p in record(make_policy, trial, episodes)
@@ -117,3 +123,13 @@ def drive_frames(trial: DrivingTrial, driven: Driven) -> Iterator[np.ndarray]:
         caption = f"episode {driven.number}, {step * DrivingTask.time_step:.1f} s{ending}"
         frame = np.hstack([panel(view, caption), top.driving(driven, step, trial.cone.range)])
         yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)
+
+
+def route_frames(followed: Followed, every: int = 1) -> Iterator[np.ndarray]:
+    """What the car sees, beside a top view."""
+    view, last = RouteView(followed, SIDE), len(followed.episode["action"])
+    for step in (*range(0, last, every), last):
+        ending = f": {ENDINGS[followed.outcome]}" * (step == last)
+        caption = f"episode {followed.number}, {step * route.TIME_STEP:.1f} s{ending}"
+        frame = np.hstack([panel(view.ahead(step), caption), view.above(step)])
+        yield from [frame] * (FRAMES_PER_SECOND if step == last else 1)

@@ -93,3 +93,12 @@ class BatchedTask(ABC):
         self._obey(orders, commands)
         outcome = self.scores["outcome"] * stepping
         return Feedback(self.scores["reward"] * stepping, TERMINAL[outcome], TIMED_OUT[outcome])
+
+
+def checked_commands(actions: np.ndarray, largest: np.ndarray, meaning: str) -> np.ndarray:
+    if not (fits := (abs(actions) <= largest * (1 + 1e-6)).all(axis=1)).all():
+        raise InputError(
+            f"action {actions[~fits][0].tolist()} must be finite and within plus or minus "
+            f"{largest.astype(float).round(6).tolist()} ({meaning})"
+        )
+    return actions.astype(np.float32)

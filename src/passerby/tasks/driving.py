@@ -18,7 +18,7 @@ from passerby.sim.sensors.cone import ConeSensor
 from passerby.sim.step import RESET, STEP, WAIT
 from passerby.sim.traffic.contact import NOBODY
 from passerby.sim.traffic.replay import Drive, LogReplay, signed_speed
-from passerby.tasks.base import BatchedTask, Observation
+from passerby.tasks.base import BatchedTask, Observation, checked_commands
 from passerby.tasks.judge import Outcome
 from passerby.tasks.traffic import Traffic
 
@@ -100,12 +100,7 @@ class DrivingTask(BatchedTask):
             if not (valid := np.isin(actions, np.arange(len(GRID)))).all():
                 raise InputError(f"action {actions[~valid][0]} is not one of 0 to {len(GRID) - 1}")
             return GRID[actions.astype(np.intp)]
-        if not (fits := (abs(actions) <= LARGEST_COMMAND * (1 + 1e-6)).all(axis=1)).all():
-            raise InputError(
-                f"action {actions[~fits][0].tolist()} must be finite and within plus or minus "
-                f"{LARGEST_COMMAND.tolist()} (acceleration, steering)"
-            )
-        return actions.astype(np.float32)
+        return checked_commands(actions, LARGEST_COMMAND, "acceleration, steering")
 
     def _drives(self) -> Iterator[Drive]:
         if self.scene.is_endless or not self._repeats:

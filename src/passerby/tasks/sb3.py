@@ -10,6 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices
 from passerby.core.errors import InputError
 from passerby.tasks.driving_gym import DrivingVectorEnv
 from passerby.tasks.gym import CameraVectorEnv, CrowdVectorEnv, LidarVectorEnv, TaskVectorEnv
+from passerby.tasks.route_gym import RouteVectorEnv
 from passerby.tasks.task import Observation
 
 
@@ -99,3 +100,7 @@ class LidarVecEnv(TaskVecEnv):
 
 class DrivingVecEnv(TaskVecEnv):
     batch_type = DrivingVectorEnv
+
+
+class RouteVecEnv(TaskVecEnv):
+    batch_type = RouteVectorEnv

@@ -1,40 +1,42 @@
 """Pictures of generated towns with their true labels, places and motion."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
-from passerby.core.car import TIME_STEP
-from passerby.core.footage import IMU_SAMPLES, Clip, Labelled, Pairs, Traversals
+from passerby.core.footage import Clip, Labelled, Pairs, Traversals, grey
+from passerby.core.plane import to_points
+from passerby.core.route import HARDEST, TIME_STEP
 from passerby.core.seeding import derive_seed
 from passerby.formats.traffic_log import TrafficLog, User
 from passerby.scenes.town.layout import lay_out_town
 from passerby.scenes.town.scenery import Scenery, build_scenery
 from passerby.sim.sensors.frame import Frames
-from passerby.sim.sensors.imu import measure_imu
 from passerby.sim.sensors.street_camera import CAMERA, film_street
 from passerby.sim.sensors.weather import NOON, draw_weather
 from passerby.sim.traffic.town_log import log_town
+from passerby.sim.traffic.trips import TOWNS_AT_ONCE
+from passerby.tasks.route import RouteTask
+from passerby.tasks.route_planner import RoutePlanner
 
 SAME_PLACE = 5.0  # metres
 _SAME_WAY = 0.5  # radians
 _VIEW_SPACING = 3  # of a lane's spots, which are about a metre apart
-_TOWNS_AT_ONCE = 8  # packing the shared models costs more than a town does
 _STRAY = 1.0, 0.2  # the most metres and radians by which a still is off its driver's pose
 _PER_TOWN = 400  # stills
-_CLIPS_PER_TOWN = 3
+_LOGGED = 300  # steps of traffic that stills are drawn from
 
 
 class _Location:
     """One town, with traffic that starts at rest."""
 
     def __init__(
-        self, scenery: Scenery, place: int, split: str, random: np.random.Generator, steps: int
+        self, scenery: Scenery, place: int, split: str, random: np.random.Generator
     ) -> None:
         self._scenery, self._place, self._split, self.random = scenery, place, split, random
         self.town = scenery.towns[place]
-        self.log: TrafficLog = log_town("", self.town, random, steps, warm_up=0).log
+        self.log: TrafficLog = log_town("", self.town, random, _LOGGED, warm_up=0).log
         travelled = abs(np.diff(self.log.poses["position"], axis=0)).sum(axis=0)
         self.drivers = np.flatnonzero((self.log.users["kind"] == User.VEHICLE) & (travelled > 5))
 
@@ -69,13 +71,13 @@ class _Location:
         return film_street(self._scenery, self._place, position, yaw, weather, looks, traffic)
 
 
-def _locations(split: str, seed: int, towns: int, steps: int = 300) -> Iterator[_Location]:
-    for first in range(0, towns, _TOWNS_AT_ONCE):
-        numbers = range(first, min(first + _TOWNS_AT_ONCE, towns))
+def _locations(split: str, seed: int, towns: int) -> Iterator[_Location]:
+    for first in range(0, towns, TOWNS_AT_ONCE):
+        numbers = range(first, min(first + TOWNS_AT_ONCE, towns))
         randoms = [np.random.default_rng(derive_seed("footage", split, seed, n)) for n in numbers]
         scenery = build_scenery(list(map(lay_out_town, randoms)), randoms)
         for place, random in enumerate(randoms):
-            yield _Location(scenery, place, split, random, steps)
+            yield _Location(scenery, place, split, random)
 
 
 def _shares(total: int, most: int) -> list[int]:
@@ -122,38 +124,26 @@ def town_traversals(
         yield Traversals(references, location.film(position, yaw, traffic).image, matches, *names)
 
 
-def town_clips(split: str, seed: int, count: int, frames: int) -> Iterator[Clip]:
-    """Drives from rest, each in one weather."""
-    shares = _shares(count, _CLIPS_PER_TOWN)
-    for number, location in enumerate(_locations(split, seed, len(shares), frames)):
-        for driver in location.random.choice(location.drivers, shares[number], replace=False):
-            own = location.log.poses[:, driver]
-            # A lane's spots are joined by straight lines, whose corners an IMU would feel.
-            position, yaw = (
-                gaussian_filter1d(each, 2, mode="nearest")
-                for each in (
-                    own["position"].astype(complex),
-                    np.unwrap(np.angle(own["facing"]).astype(float)),
-                )
-            )
-            traffic = location.log, np.arange(frames), np.full(frames, driver)
-            images = location.film(
-                position, yaw, traffic, draw_weather(split, location.random, 1)
-            ).image
-            camera = position + CAMERA.x * np.exp(1j * yaw)
-            imu = measure_imu(camera, yaw, TIME_STEP, IMU_SAMPLES, location.random)
-            intervals = np.full(frames - 1, TIME_STEP)
-            yield Clip(
-                f"town {number}, driver {driver}",
-                _grey(images),
-                imu,
-                intervals,
-                _matrices(camera, yaw),
-            )
-
-
-def _grey(images: np.ndarray) -> np.ndarray:
-    return (images @ np.array([0.299, 0.587, 0.114], np.float32)).astype(np.uint8)
+def town_clips(split: str, seed: int) -> Iterator[Clip]:
+    """Endless drives along routes, from rest, by a driver who weaves and changes pace. Every other
+    one is in traffic."""
+    tasks = [
+        RouteTask(1, level=level, split=split, seed=derive_seed("clips", seed, level))
+        for level in (HARDEST, HARDEST - 1)
+    ]
+    for number, task in enumerate(cycle(tasks)):
+        driver, moments, seen = RoutePlanner(task, whim=1.0), [], task.reset()
+        while True:
+            moments.append((seen["image"][0].copy(), seen["imu"][0].copy(), task.poses[0]))
+            if task.scores["outcome"][0]:
+                break
+            task.step(driver.act(seen))
+        images, imu, poses = map(np.stack, zip(*moments, strict=True))
+        camera = to_points(poses) + CAMERA.x * np.exp(1j * poses[:, 2])
+        intervals = np.full(len(images) - 1, TIME_STEP)
+        yield Clip(
+            f"drive {number}", grey(images), imu[1:], intervals, _matrices(camera, poses[:, 2])
+        )
 
 
 def _matrices(position: np.ndarray, yaw: np.ndarray) -> np.ndarray:

@@ -118,6 +118,11 @@ def find_traffic(scene: str | Path | None) -> Traffic:
     return Logs(path, tuple(files))
 
 
+def require_town(scene: object) -> None:
+    if scene is not None and str(scene).lower() != TOWN:
+        raise InputError(f"task route has only the scene {TOWN}, not {scene}; leave that out")
+
+
 def usable_egos(log: TrafficLog) -> list[int]:
     return [ego for ego in candidate_egos(log).tolist() if drives_clear(log, ego)]
 

@@ -1,7 +1,9 @@
 """A level vehicle's IMU: accelerations, then turn rates, each forward, left and up."""
 
 import numpy as np
-from scipy.interpolate import CubicSpline
+
+from passerby.core.jit import Record, scalar
+from passerby.core.seeding import normal_pair
 
 GRAVITY = 9.81
 # Standard deviations, of a cheap part that has been roughly calibrated:
@@ -9,19 +11,11 @@ NOISE = np.repeat([0.15, 0.01], 3)  # of one sample
 BIAS = np.repeat([0.08, 0.002], 3)  # through one drive
 
 
-def measure_imu(
-    position: np.ndarray,
-    yaw: np.ndarray,
-    interval: float,
-    samples: int,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """[T - 1, samples, 6] between T poses that lie on a smooth path, `interval` seconds apart."""
-    times = interval * np.arange(len(yaw))
-    between = times[:-1, None] + interval * (np.arange(samples) + 0.5) / samples
-    heading = CubicSpline(times, np.unwrap(yaw))
-    acceleration = CubicSpline(times, position)(between, 2) * np.exp(-1j * heading(between))
-    true = np.zeros((*between.shape, 6))
-    true[..., 0], true[..., 1], true[..., 2] = acceleration.real, acceleration.imag, GRAVITY
-    true[..., 5] = heading(between, 1)
-    return (true + random.normal(0, BIAS) + random.normal(0, NOISE, true.shape)).astype(np.float32)
+@scalar
+def feel(car: Record, acceleration: complex, turn_rate: float, samples: np.ndarray) -> None:
+    """Fill [samples, 6] of a steady motion. The car has a `random_state` and an `imu_bias`."""
+    true = acceleration.real, acceleration.imag, GRAVITY, 0.0, 0.0, turn_rate
+    for sample in range(len(samples)):
+        for axis in range(6):
+            noise = NOISE[axis] * normal_pair(car).real
+            samples[sample, axis] = true[axis] + car.imu_bias[axis] + noise

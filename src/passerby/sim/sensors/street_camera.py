@@ -32,28 +32,41 @@ def film_street(
 ) -> Frames:
     """One frame for each of N poses in a town. `looks` seed the sun's bearing and the noise.
     `traffic` is a log, and for each frame its step and the user who carries the camera."""
-    count, sides, assets = len(yaw), (CAMERA.height, CAMERA.width), scenery.assets
-    world = new_world(count, 0, 0, 0) if traffic is None else _peopled(scenery, place, *traffic)
+    count = len(yaw)
+    world = new_world(count, 0, 0, 0) if traffic is None else peopled(scenery, place, *traffic)
     world.robots["position"], world.robots["yaw"] = position, yaw
     world.episodes["place"], world.episodes["look"] = place, looks
     world.episodes["steps"] = np.arange(count)
-    frames, device = new_frames(*[(count, *sides)] * 3), find_device("cpu")
-    meshes = (
-        scenery.places["fixture_count"][place] + world.props.shape[1] + 2 * world.people.shape[1]
-    )
-    vertices = int(assets.meshes["vertex_count"].max())
-    easel = device.scratch(count, lambda new: new_easel(new, *sides, vertices, meshes))
-    arguments = world, scenery.places, assets, lens_of(CAMERA, sides, 1, 1.0), frames, easel
-    device.run(draw_frame, np.arange(count), 1, arguments)
-    apply_weather(*frames, np.resize(weather, count))
+    frames = new_street_frames(count)
+    draw_street(scenery, world, np.arange(count), np.resize(weather, count), frames)
     return frames
 
 
-def _peopled(
-    scenery: Scenery, place: int, log: TrafficLog, steps: np.ndarray, own: np.ndarray
+def new_street_frames(count: int) -> Frames:
+    return new_frames(*[(count, CAMERA.height, CAMERA.width)] * 3)
+
+
+def draw_street(
+    scenery: Scenery, world: World, envs: np.ndarray, weather: np.ndarray, frames: Frames
+) -> None:
+    """The frames of these rows of the world, each of which has a weather."""
+    sides, assets, device = (CAMERA.height, CAMERA.width), scenery.assets, find_device("cpu")
+    fixtures = scenery.places["fixture_count"].max()
+    meshes = fixtures + world.props.shape[1] + 2 * world.people.shape[1]
+    vertices = int(assets.meshes["vertex_count"].max())
+    easel = device.scratch(len(envs), lambda new: new_easel(new, *sides, vertices, meshes))
+    arguments = world, scenery.places, assets, lens_of(CAMERA, sides, 1, 1.0), frames, easel
+    device.run(draw_frame, envs, 1, arguments)
+    apply_weather(*frames, weather, envs)
+
+
+def peopled(
+    scenery: Scenery, place: int, log: TrafficLog, steps: np.ndarray, own: np.ndarray | None = None
 ) -> World:
+    """A row for each of these steps of a log, without that row's `own` user."""
     users, poses, numbers = log.users, log.poses[steps], np.arange(len(log.users))
-    poses["position"][np.arange(len(steps)), own] = _AWAY
+    if own is not None:
+        poses["position"][np.arange(len(steps)), own] = _AWAY
     walks, palettes = users["kind"] == User.PEDESTRIAN, (numbers * 37 + place * 11) % PALETTES
     meshes = np.where(
         users["kind"] == User.CYCLIST, mesh_of("bicycle"), mesh_of("car", 0) + numbers % 3

@@ -44,10 +44,11 @@ def draw_weather(split: str, random: np.random.Generator, count: int) -> np.ndar
 
 @kernel
 def apply_weather(
-    images: np.ndarray, depth: np.ndarray, labels: np.ndarray, weather: np.ndarray
+    images: np.ndarray, depth: np.ndarray, labels: np.ndarray, weather: np.ndarray, envs: np.ndarray
 ) -> None:
-    """In place, with one WEATHER for each image. The horizon is the middle row."""
-    for env, own in enumerate(weather):
+    """In place, in `envs`, with one WEATHER for each image. The horizon is the middle row."""
+    for env in envs:
+        own = weather[env]
         for row in range(images.shape[1]):
             low = min(np.float32(2 * row / images.shape[1]), np.float32(1))
             for column in range(images.shape[2]):

@@ -11,7 +11,7 @@ import numpy as np
 
 from passerby.core.car import TIME_STEP
 from passerby.core.jit import Record, record, scalar
-from passerby.core.plane import bearing, direction, dot, length, scaled, unit, wrap
+from passerby.core.plane import bearing, direction, dot, length, scaled, squared, unit, wrap
 from passerby.core.seeding import pick
 from passerby.formats.traffic_log import Road
 from passerby.scenes.town.lanes import MOST_EXITS, NONE, Network
@@ -24,6 +24,8 @@ _COMFORT, _HARDEST = 2.0, 5.5  # m/s^2 of braking
 _LAG, _HEADWAY = 0.6, 0.7  # seconds
 _GAP = 2.0  # metres at rest
 _WALKER_REACH = 7.0  # metres of a crossing that a pedestrian claims
+_WARY = 1.0, 2.2  # seconds ahead and metres across that others leave to a steered car
+_BERTH = 0.5  # metres that they keep from its body
 
 DRIVER = record(
     random_state=np.uint64,
@@ -41,6 +43,7 @@ DRIVER = record(
     claims=(np.int64, PLANNED),  # 1 where it holds the link
     along=np.float64,
     gives_way=np.bool_,  # whether it is braking for a road user
+    is_steered=np.bool_,  # from outside, as only the first may be; it claims links like the rest
 )
 WALKER = record(
     position=np.complex128,
@@ -87,7 +90,8 @@ def advance(flow: Flow, rules: Rules, clock: float) -> None:
         _choose_step(walker, flow, rules, clock)
     _stamp_all(flow, rules, False)
     for driver in flow.drivers:
-        _drive(driver, flow.holders, rules.network)
+        if not driver.is_steered:
+            _drive(driver, flow.holders, rules.network)
     for walker in flow.walkers:
         walker.position += scaled(walker.velocity, TIME_STEP)
 
@@ -148,7 +152,9 @@ def _stamp_all(flow: Flow, rules: Rules, marks: bool) -> None:
         driver = flow.drivers[index]
         way = direction(driver.yaw)
         tail = driver.position - scaled(way, driver.length / 2)
-        _stamp(flow.taken, tail, way, driver.length, 1.4, index + 1 if marks else 0)
+        ahead, width = _WARY if driver.is_steered else (0.0, 1.4)
+        metres = driver.length + ahead * driver.speed
+        _stamp(flow.taken, tail, way, metres, width, index + 1 if marks else 0)
 
 
 @scalar
@@ -177,6 +183,8 @@ def _decide(index: int, flow: Flow, rules: Rules, clock: float) -> None:
                 break
             free = min(free, _speed_to_slow(driver.haste * spot.speed, max(gap - lag, 0.0)))
             mark = flow.taken[_cell(spot.position)]
+            if mark == 0 and index > 0 and _would_graze(driver, spot.position, flow.drivers[0]):
+                mark = 1
             if gap > 0 and mark != 0 and mark != index + 1 and behind == math.inf:
                 speed = 0.0
                 may_claim = mark > 0 and flow.drivers[mark - 1].claims[1] == 1
@@ -189,6 +197,17 @@ def _decide(index: int, flow: Flow, rules: Rules, clock: float) -> None:
     wish = min(max((min(free, behind) - driver.speed) / _LAG, -_HARDEST), driver.pep)
     driver.acceleration += 0.4 * (wish - driver.acceleration)
     driver.gives_way = behind < free and driver.acceleration < -1
+
+
+@scalar
+def _would_graze(driver: Record, position: complex, other: Record) -> bool:
+    """A steered car may stand anywhere, and not only in the middle of a way."""
+    if not other.is_steered or squared(position - other.position) > other.length**2:
+        return False
+    offset, reach = (position - other.position) * direction(-other.yaw), driver.width / 2 + _BERTH
+    return (
+        abs(offset.real) < other.length / 2 + reach and abs(offset.imag) < other.width / 2 + reach
+    )
 
 
 @scalar
@@ -234,13 +253,19 @@ def _drive(driver: Record, holders: np.ndarray, network: Network) -> None:
     driver.speed, driver.along = speed, driver.along + metres
     if driver.along > network.ways[driver.plan[0]].length:
         driver.along -= network.ways[driver.plan[0]].length
-        holders[driver.plan[0]] -= driver.claims[0]
-        for step in range(PLANNED - 1):
-            driver.plan[step], driver.claims[step] = driver.plan[step + 1], driver.claims[step + 1]
-        driver.plan[-1], driver.claims[-1] = _any_exit(driver, network.ways[driver.plan[-2]]), 0
+        take_next_way(driver, holders, _any_exit(driver, network.ways[driver.plan[-1]]))
     driver.position, ahead = _place_of(driver, network)
     # The body trails the way of its middle, as a bicycle's does.
     driver.yaw += 2 * metres / driver.length * math.sin(wrap(bearing(ahead) - driver.yaw))
+
+
+@scalar
+def take_next_way(driver: Record, holders: np.ndarray, last: int) -> None:
+    """Its plan moves on by one, and now ends with way `last`."""
+    holders[driver.plan[0]] -= driver.claims[0]
+    for step in range(PLANNED - 1):
+        driver.plan[step], driver.claims[step] = driver.plan[step + 1], driver.claims[step + 1]
+    driver.plan[-1], driver.claims[-1] = last, 0
 
 
 @scalar

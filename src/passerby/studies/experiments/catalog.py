@@ -1,5 +1,5 @@
 """Every study, by name."""
 
-from passerby.studies.experiments import covy, ditto, l2b, navdreams
+from passerby.studies.experiments import covy, ditto, l2b, navdreams, rddrl
 
-STUDIES = navdreams.STUDIES | l2b.STUDIES | covy.STUDIES | ditto.STUDIES
+STUDIES = navdreams.STUDIES | l2b.STUDIES | covy.STUDIES | ditto.STUDIES | rddrl.STUDIES

@@ -27,7 +27,7 @@ class Entry:
     robot: str | None = None
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     model: str | None = None
-    """The row of the shared run that it takes as its --model."""
+    """The row of the shared run that it takes as its --model. In task route it takes all."""
     takes_data: bool = False
     """Whether it also learns from the recordings that the study is given."""
     share: float = 1.0
@@ -39,6 +39,7 @@ class Entry:
     taught: int = 0
     """Demonstrations to learn from. They are collected outside the budget, once for all the runs
     that have the same first column."""
+    task: str | None = None
 
     @property
     def where(self) -> str:

@@ -1,0 +1,39 @@
+"""The car of task `route`, and the form in which it is told its way."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+TIME_STEP = 0.2  # seconds
+LENGTH, WIDTH, TOP_SPEED = 4.5, 1.9, 10.0
+LARGEST_COMMAND = np.array([4, 0.7], np.float32)  # m/s^2, and radians of steering to the left
+LEVELS = "straight", "one turn", "navigation", "navigation with traffic"
+HARDEST = len(LEVELS) - 1
+
+POINTS, SPACING = 160, 3.0  # of a route, which runs on beyond its goal; metres between them
+
+LABELLED_SIZE, WAY_SIZE = 192, 14
+CODE_SIZE = LABELLED_SIZE + WAY_SIZE + 4
+"""What an agent makes of a frame: labels, the way ahead, its velocity, and a view's likeness."""
+
+
+class Column(IntEnum):
+    """Of a route: [POINTS, columns] along the middle of its lanes."""
+
+    X = 0
+    Y = 1
+    HEADING = 2  # without jumps
+    TURN = 3  # at the junction that it is in or comes to next: 1 left, 0 straight on, -1 right
+    TO_JUNCTION = 4  # metres; 0 within one
+    TO_GOAL = 5  # metres; negative beyond it
+
+
+@dataclass(frozen=True)
+class RouteCar:
+    """What stands for the `Robot` in task route."""
+
+    name: str = "car"
+
+    limits = np.array([1, 1, 0.2], np.float32) * 5  # the scale of its forward, sideways and turn
+    largest_command, moves = LARGEST_COMMAND, np.zeros((0, 2), np.float32)
