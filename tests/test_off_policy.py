@@ -1,22 +1,19 @@
 """`sac` and `ddpg`."""
 
 import gymnasium
-import numpy as np
 import pytest
 import torch
+from resuming import assert_resumes_exactly
 
 import passerby
-from passerby.apps.learn import learned
 from passerby.apps.request import Request
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.presets import PRESETS
 from passerby.core.recipes import resolve
 from passerby.core.settings import Budget
-from passerby.methods.loop import _Trainer
 from passerby.methods.off_policy import batch_of
 from passerby.methods.sac import squashed_draw
 from passerby.models.laser import LaserAgent
-from passerby.store.checkpoint import load_checkpoint
 
 
 def test_targets_stop_at_an_episodes_end_and_only_termination_ends_its_value():
@@ -68,25 +65,10 @@ def test_the_papers_networks():
 
 
 @pytest.mark.parametrize("method", ["sac", "ddpg"])
-def test_an_interrupted_run_ends_as_an_unbroken_one(method, tmp_path, monkeypatch):
+def test_an_interrupted_run_ends_as_an_unbroken_one(method, tmp_path):
     settings = {"off_policy": {"envs": 4, "replay": 300, "batch": 16, "width": 16}}
     request = Request(method=method, budget=Budget(steps=1024), settings=settings)
-    with learned(request, tmp_path / "whole", False):
-        pass
-    iterate = _Trainer._iterate
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(
-            _Trainer, "_iterate", lambda t, *a: (iterate(t, *a)[0], t._position.iteration == 2)
-        )
-        learned(request, tmp_path / "broken", False).__enter__()
-    with learned(request, tmp_path / "broken", True):
-        pass
-    whole, broken = (
-        load_checkpoint(tmp_path / n / "checkpoint.safetensors") for n in ("whole", "broken")
-    )
-    assert whole.arrays.keys() == broken.arrays.keys()
-    for name, array in whole.arrays.items():
-        assert np.array_equal(array, broken.arrays[name]), name
+    assert_resumes_exactly(request, tmp_path)
 
 
 def test_it_learns_to_use_its_rays_and_the_hybrid_survives_faulty_odometry(cli, laser_run):

@@ -68,6 +68,12 @@ def test_recall_and_precision_by_hand():
     assert result["average_precision"] == pytest.approx((1 + 1 + 3 / 4) / 4)
 
 
+def test_a_region_may_match_its_neighbour_and_no_other():
+    references = np.eye(8).reshape(2, 1, 4, 8)
+    shifted = np.stack([np.roll(references[0], steps, axis=1) for steps in (0, 1, 2)])
+    np.testing.assert_allclose(scores.likeness(shifted, references), [[1, 0], [0.75, 0], [0, 0]])
+
+
 def test_iou_by_hand():
     labels, predicted = np.array([0, 0, 0, 1, UNLABELLED]), np.array([0, 0, 1, 1, 2])
     result = scores.segment_scores(scores.confusion(predicted, labels, 3))

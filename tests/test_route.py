@@ -40,7 +40,7 @@ def test_each_level_s_routes(level, metres, turns):
     task = started(level, 16)
     for env, route in enumerate(task.observation["route"]):
         np.testing.assert_allclose(route[0, :3], 0, atol=1e-6)
-        within = (route[:, Column.TO_JUNCTION] == 0) & (route[:, Column.TO_GOAL] > 0)
+        within = (route[:, Column.TO_JUNCTION] <= 0) & (route[:, Column.TO_GOAL] > 0)
         entered = np.flatnonzero(np.diff(within.astype(int)) == 1) + 1
         assert turns[0] <= np.count_nonzero(route[entered, Column.TURN]) <= turns[1]
         length = route[0, Column.TO_GOAL]

@@ -25,7 +25,7 @@ class Column(IntEnum):
     Y = 1
     HEADING = 2  # without jumps
     TURN = 3  # at the junction that it is in or comes to next: 1 left, 0 straight on, -1 right
-    TO_JUNCTION = 4  # metres; 0 within one
+    TO_JUNCTION = 4  # metres to that junction's stop line; negative within it
     TO_GOAL = 5  # metres; negative beyond it
 
 

@@ -36,6 +36,13 @@ def advanced(routes: np.ndarray, along: np.ndarray, poses: np.ndarray) -> np.nda
     return along.clip(0, SPACING * (POINTS - 1))
 
 
+def next_junction(routes: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Its TURN and TO_JUNCTION, which jump from one junction's to the next's."""
+    whole, beyond = np.divmod(along, SPACING)
+    point = routes[np.arange(len(routes)), whole.astype(int)]
+    return point[:, Column.TURN], point[:, Column.TO_JUNCTION] - beyond
+
+
 def way_ahead(routes: np.ndarray, along: np.ndarray, poses: np.ndarray) -> np.ndarray:
     """[N, WAY_SIZE], each about -1 to 1: how far left of the car the route lies at each LOOK_AHEAD,
     which way it runs there, the next turn, and how near its junction is."""
@@ -43,8 +50,8 @@ def way_ahead(routes: np.ndarray, along: np.ndarray, poses: np.ndarray) -> np.nd
     x, y = np.moveaxis(points[..., :2] - poses[:, None, :2], -1, 0)
     left = ((x + 1j * y) * np.exp(-1j * poses[:, 2:])).imag / (0.8 + LOOK_AHEAD / 6)
     turn = (points[..., Column.HEADING] - poses[:, 2:]) / (0.2 + LOOK_AHEAD / 25)
-    nearness = 10 / (5 + points[:, 0, Column.TO_JUNCTION])
-    way = np.column_stack([left, turn, points[:, 0, Column.TURN], nearness])
+    next_turn, metres = next_junction(routes, along)
+    way = np.column_stack([left, turn, next_turn, 2 * np.tanh(metres / 12)])
     return way.clip(-4, 4).astype(np.float32)
 
 

@@ -24,7 +24,8 @@ from passerby.tasks.task import Task
 _PROGRESS_BONUS = 4.0  # per metre, in task camera
 _COACHED = 0.1  # of a phase
 _LOST, _STUCK = 2.5, 50  # metres off the route, and steps standing
-_HASTE_COST, _OFFSET_COST = 1.0, 0.7  # per m/s above the safe speed, and metre off the route
+_HASTE_COST, _DAWDLE_COST = 1.4, 0.15  # per m/s above the safe speed, and below it
+_OFFSET_COST = 1.0  # per metre off the route
 
 
 class Practice(ABC):
@@ -92,14 +93,14 @@ class RobotPractice(Practice):
 
 
 class RoutePractice(Practice):
-    """At the hardest level, which has all that the others have. A car that is lost or stuck has
-    little more to teach, so its episode ends early."""
+    """At the hardest level, which has all that the others have, and with more pedestrians. A car
+    that is lost or stuck has little more to teach, so its episode ends early."""
 
     task: RouteTask
 
     def __init__(self, driver: RouteDriver, config: RunConfig) -> None:
         super().__init__(config)
-        self.task = RouteTask(config.off_policy.envs, seed=team.own_seed(config.seed))
+        self.task = RouteTask(config.off_policy.envs, busy=True, seed=team.own_seed(config.seed))
         self._fusion, self._stood = driver.fusion(self.task), np.zeros(self.task.count, int)
         self.task.reset()
         self._sense(np.ones(self.task.count, bool))
@@ -126,8 +127,9 @@ class RoutePractice(Practice):
         self._truth = route_truth(self.task)
 
     def reward(self) -> np.ndarray:
-        scores, haste = self.task.scores, (self._truth.speed - self._truth.safe_speed).clip(0)
-        costs = _HASTE_COST * haste + _OFFSET_COST * abs(scores["offset"])
+        scores, excess = self.task.scores, self._truth.speed - self._truth.safe_speed
+        costs = np.maximum(_HASTE_COST * excess, -_DAWDLE_COST * excess)
+        costs += _OFFSET_COST * abs(scores["offset"])
         return 0.05 * (scores["reward"] - costs - self._penalty * self.terminated)
 
     def geometry(self) -> Arrays:

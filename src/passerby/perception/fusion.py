@@ -23,6 +23,7 @@ from passerby.sim.sensors.street_camera import CAMERA
 Views = Callable[[int, int, int], np.ndarray]
 """The pictures that were recorded along an environment's route: from one point on, so many."""
 
+_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # it halves the labels' cost
 _VIEWS_AT_ONCE = 16
 _SECTORS = 16
 _TOP, _HORIZON, _NEAR = 24, 32, 41  # rows; the last sees the ground 10 m away
@@ -65,7 +66,8 @@ class Fusion:
         if self._without != "places":
             likeness = self._recognise(envs, routes, images)
         if self._without != "labels":
-            labelled = summarise_labels(self.senses.segmenter.label(images))
+            with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+                labelled = summarise_labels(self.senses.segmenter.label(images))
         way, velocity = self.filter.follow(envs, routes), self._velocity[envs] / RouteCar.limits
         self._code[envs] = np.column_stack([labelled, way, velocity, likeness])
         goal = self._code[:, LABELLED_SIZE:][:, :WAY_SIZE]
@@ -121,6 +123,7 @@ def summarise_labels(labels: np.ndarray) -> np.ndarray:
                     band, rows = (1, _NEAR - _TOP) if row < _NEAR else (2, height - _NEAR)
                     summary[frame, kind, band, sector] += share / rows
                     lowest[kind] = max(row - _HORIZON, 0) / (height - _HORIZON)
-            for kind in range(4):
-                summary[frame, kind, 0, sector] += share * lowest[kind]
+            for kind in range(4):  # a road user may fill one column alone, so it is not averaged
+                at, low = (frame, kind, 0, sector), lowest[kind]
+                summary[at] = max(summary[at], low) if kind < 2 else summary[at] + share * low
     return 2 * np.sqrt(summary.reshape(count, -1))  # or what is small and far would be lost

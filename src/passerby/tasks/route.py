@@ -38,7 +38,7 @@ LANE_COST, STEERING_COST, COLLISION_COST = 1.0, 1.0, 25.0  # per metre outside, 
 
 _SLOWEST, _GRACE = 10 / 3.6, 10.0  # m/s, and seconds
 _START_SPREAD = 0.3, 0.05  # the most metres and radians by which it starts off its route
-_MOST_PEOPLE, _MOST_PROPS = 80, 640
+_MOST_CARS, _MOST_PEOPLE, _MOST_PROPS = 1024, 80, 640
 _FLOWING = "drivers", "walkers", "holders"
 
 SCORE = record(
@@ -65,15 +65,18 @@ class RouteTask(BatchedTask):
         count: int,
         *,
         level: int | None = HARDEST,
+        busy: bool = False,
         split: str = "train",
         seed: int = 0,
         reuse_arrays: bool = True,
     ) -> None:
-        """Without a `level`, each environment goes up one after a success, and else down one."""
+        """Without a `level`, each environment goes up one after a success, and else down one.
+        `busy` doubles the pedestrians."""
         super().__init__(count, split, reuse_arrays)
+        require_whole("the number of environments", count, 1, _MOST_CARS)
         if level is not None:
             require_whole("--level", level, 0, HARDEST)
-        self.level, self.trips = level, dict[int, Trip]()
+        self.level, self._busy, self.trips = level, busy, dict[int, Trip]()
         self.scores, self._cars = np.zeros(count, SCORE), np.zeros(count, CAR)
         self.world = new_world(count, _MOST_PEOPLE, _MOST_PROPS, 0)
         self.routes = np.zeros((count, POINTS, len(Column)))
@@ -138,7 +141,7 @@ class RouteTask(BatchedTask):
 
     def _start(self, env: int, number: int, level: int) -> None:
         random, world = np.random.default_rng(derive_seed(self.key, number)), self.world
-        trip, shown = new_trip(self.key, number, level, random)
+        trip, shown = new_trip(self.key, number, level, self._busy, random)
         world.episodes[env] = shown.episodes[0]
         world.props[env, : shown.props.size] = shown.props[0]
         world.people[env, : shown.people.size] = shown.people[0]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from passerby.core.route import LENGTH, Column
-from passerby.estimation.route_following import points_at, way_ahead
+from passerby.estimation.route_following import next_junction, points_at, way_ahead
 from passerby.sim.traffic.surroundings import FARTHEST, measure_round, room_ahead
 from passerby.tasks.geometry import BEAMS
 from passerby.tasks.route import RouteTask
@@ -15,6 +15,8 @@ CRUISE = 7.0  # m/s
 _METRES = np.arange(FARTHEST)
 _BRAKING, _SIDEWAYS, _GAP = 2.0, 2.0, 2.0  # m/s^2, and metres at rest
 _HEADWAY = 0.6  # seconds
+# Cross traffic is out of the camera's view. Nosing slowly into a junction lets it pass or stop.
+_CREEP, _CREPT = 2.5, 6.0  # m/s, for so many metres
 _AIM = 3.5  # metres ahead
 
 
@@ -37,6 +39,9 @@ def route_truth(task: RouteTask) -> Truth:
     squared = np.minimum(
         (_SIDEWAYS / bends + 2 * _BRAKING * _METRES[:-1]).min(1), 2 * _BRAKING * gaps
     )
+    to_line = next_junction(task.routes, cars["along"])[1] - LENGTH / 2
+    creeping = _CREEP**2 + 2 * _BRAKING * to_line.clip(0)
+    squared = np.where(to_line > -_CREPT, np.minimum(squared, creeping), squared)
     x, y = (points_at(task.routes, cars["along"][:, None] + _AIM)[:, 0, :2] - poses[:, :2]).T
     aim = (x + 1j * y) * np.exp(-1j * cars["yaw"])
     steering = np.arctan2(2 * aim.imag, abs(aim) ** 2 / LENGTH + aim.real)

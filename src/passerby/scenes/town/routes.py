@@ -80,6 +80,6 @@ def _route(
     position = np.interp(metres, along, line)
     heading = np.interp(metres, along, np.unwrap(np.angle(np.gradient(line))))
     link = (np.searchsorted(starts, metres, "right") - 1) | 1  # lanes and links alternate
-    rest = own["turn"][link], (starts[link] - metres).clip(0), length - metres
+    rest = own["turn"][link], starts[link] - metres, length - metres
     points = np.column_stack([position.real, position.imag, heading, *rest])
     return Route(points, ways, starts, complex(np.interp(length, along, line)))

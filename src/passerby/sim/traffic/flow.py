@@ -204,10 +204,14 @@ def _would_graze(driver: Record, position: complex, other: Record) -> bool:
     """A steered car may stand anywhere, and not only in the middle of a way."""
     if not other.is_steered or squared(position - other.position) > other.length**2:
         return False
-    offset, reach = (position - other.position) * direction(-other.yaw), driver.width / 2 + _BERTH
-    return (
-        abs(offset.real) < other.length / 2 + reach and abs(offset.imag) < other.width / 2 + reach
-    )
+    return _is_within(position, other, driver.width / 2 + _BERTH, 0.0)
+
+
+@scalar
+def _is_within(point: complex, car: Record, margin: float, ahead: float) -> bool:
+    """Of a margin round its body, and of so many metres ahead of that."""
+    offset, half = (point - car.position) * direction(-car.yaw), car.length / 2 + margin
+    return -half < offset.real < half + ahead and abs(offset.imag) < car.width / 2 + margin
 
 
 @scalar
@@ -288,9 +292,22 @@ def _choose_step(walker: Record, flow: Flow, rules: Rules, clock: float) -> None
         walker.target += walker.onward
         return
     walker.facing = unit(ahead)
-    is_blocked = flow.taken[_cell(walker.position + scaled(walker.facing, 1.2))] > 0
+    mark = flow.taken[_cell(walker.position + scaled(walker.facing, 1.2))]
+    is_blocked = mark > 0 and not flow.drivers[mark - 1].is_steered
+    is_blocked |= len(flow.drivers) > 0 and _waits_for(flow.drivers[0], walker)
     pace = 0.0 if walker.pause > 0 or is_blocked else min(walker.pace, length(ahead) / TIME_STEP)
     walker.velocity = scaled(walker.facing, pace)
+
+
+@scalar
+def _waits_for(car: Record, walker: Record) -> bool:
+    """It does not step into a steered car or its path, but once in that path it walks on."""
+    if not car.is_steered:
+        return False
+    step, reach = walker.position + scaled(walker.facing, 0.3), _WARY[0] * car.speed
+    if _is_within(walker.position, car, 2 * _BERTH, reach):
+        return _is_within(step, car, _BERTH, 0.0)
+    return _is_within(step, car, 2 * _BERTH, reach)
 
 
 @scalar

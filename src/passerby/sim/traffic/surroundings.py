@@ -13,7 +13,7 @@ from passerby.sim.traffic.trip import HALF_PERSON, Streets, prop_box
 
 FARTHEST = 25.0
 
-_MARGIN, _FORESIGHT = 0.3, (0.0, 0.7, 1.4)  # metres, and seconds
+_MARGIN, _FORESIGHT = 0.4, (0.0, 0.6, 1.2, 1.8)  # metres, and seconds
 _CORNERS = (np.array([1, 1, -1, -1]) * LENGTH + np.array([1j, -1j, 1j, -1j]) * WIDTH) / 2
 _FAN = 2.0  # radians either side
 

@@ -33,8 +33,11 @@ class TownLog(NamedTuple):
     gives_way: np.ndarray  # [steps, users]: whether it is braking for a road user
 
 
-def populate(town: Town, random: np.random.Generator) -> tuple[Flow, np.ndarray]:
-    """And the USERs: its drivers, its pedestrians, then the parked cars."""
+def populate(
+    town: Town, random: np.random.Generator, busy: bool = False
+) -> tuple[Flow, np.ndarray]:
+    """And the USERs: its drivers, its pedestrians, then the parked cars. In a `busy` town, every
+    crossing has a pedestrian."""
     ways = town.network.ways
     places = [
         (lane, along)
@@ -42,7 +45,7 @@ def populate(town: Town, random: np.random.Generator) -> tuple[Flow, np.ndarray]
         for along in np.arange(1, ways["length"][lane] - 4, _LEAST_SPACING)
         if random.random() < _LEAST_SPACING / _LANE_PER_DRIVER
     ]
-    (walked,) = (random.random(len(town.crossings)) < _WALKED).nonzero()
+    (walked,) = ((random.random(len(town.crossings)) < _WALKED) | busy).nonzero()
     users = np.zeros(len(places) + len(walked) + len(town.parked), USER)
     users["length"], users["width"] = random.uniform((4, 1.75), (5.3, 2.1), (len(users), 2)).T
     users[len(places) :][: len(walked)] = 0.7, 0.7, User.PEDESTRIAN

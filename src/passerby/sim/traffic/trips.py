@@ -32,13 +32,15 @@ def _district(key: int, number: int) -> tuple[Scenery, list[Streets], list[np.nd
     return build_scenery(towns, randoms), streets, list(map(kerb_detours, towns))
 
 
-def new_trip(key: int, number: int, level: int, random: np.random.Generator) -> tuple[Trip, World]:
+def new_trip(
+    key: int, number: int, level: int, busy: bool, random: np.random.Generator
+) -> tuple[Trip, World]:
     """Episode `number` of a series, with a world of one row. Everyone starts at rest."""
     district, place = divmod(number // TRIPS_PER_TOWN, TOWNS_AT_ONCE)
     scenery, streets, detours = _district(key, district)
     town = scenery.towns[place]
     route = draw_route(town.network, detours[place], level, random)
-    flow, users = populate(town, random)
+    flow, users = populate(town, random, busy)
 
     own = np.zeros(1, DRIVER)
     own["position"], own["plan"] = complex(*route.points[0, :2]), route.ways[:PLANNED]
