@@ -12,7 +12,7 @@ import passerby
 from passerby.apps.learn import learned
 from passerby.apps.request import Request
 from passerby.apps.route_run import trained_driver
-from passerby.core.route import CODE_SIZE, LABELLED_SIZE, WAY_SIZE
+from passerby.core.route import CODE_SIZE, COMMAND_SIZE, LABELLED_SIZE
 from passerby.core.settings import Budget
 from passerby.methods.practice import RoutePractice
 from passerby.methods.rddrl import RDDRL, self_assessment
@@ -75,7 +75,7 @@ def test_deduction_teaches_the_actor_alone():
 @pytest.mark.parametrize(("without", "remembers"), [("nothing", True), ("memory", False)])
 @torch.no_grad()
 def test_memory_lasts_until_an_episode_ends(without, remembers):
-    agent, sizes = RouteDriver(config_of(without=without)).agent, (CODE_SIZE, WAY_SIZE, 3)
+    agent, sizes = RouteDriver(config_of(without=without)).agent, (CODE_SIZE, COMMAND_SIZE, 3)
     memory, names = agent.new_memory(3), ("code", "goal", "velocity")
     agent.perceive({n: torch.randn(3, size) for n, size in zip(names, sizes, strict=True)}, memory)
     agent.forget(torch.tensor([True, True, False]), memory)

@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 import passerby
 from passerby.core.route import LENGTH, POINTS, SPACING, Column
 from passerby.estimation.route_following import NEAR_VIEWS, PoseFilter, advanced, way_ahead
-from passerby.perception.fusion import summarise_labels
+from passerby.perception.label_summary import WAY_METRES, in_the_way, summarise_labels
 from passerby.rollout.route import RouteTrial, evaluate_routes
 from passerby.scenes.town.models import Seen
 from passerby.sim.sensors.imu import BIAS
@@ -154,7 +154,7 @@ def test_the_way_ahead_by_hand():
     assert way[8] == pytest.approx(0.2 / 0.44)
 
 
-@pytest.mark.parametrize(("recognises", "least", "most"), [(False, 10, 99), (True, 0, 1.5)])
+@pytest.mark.parametrize(("recognises", "least", "most"), [(False, 10, 99), (True, 0, 0.4)])
 def test_places_undo_the_odometry_s_drift(recognises, least, most):
     route, estimate = bend(100), PoseFilter(1)
     estimate.reset(np.ones(1, bool))
@@ -163,7 +163,9 @@ def test_places_undo_the_odometry_s_drift(recognises, least, most):
         views = estimate.near_views(ONE)
         assert views.shape == (1, len(NEAR_VIEWS))
         if recognises:
-            estimate.recognise(ONE, route, np.exp(-abs(views * SPACING - metres) / 5))
+            beyond = metres - views * SPACING
+            offsets = beyond[..., None] * (1, 0, 0.01)
+            estimate.recognise(ONE, route, np.exp(-abs(beyond) / 5), offsets)
         estimate.follow(ONE, route)
     assert least < np.linalg.norm(estimate.poses[0, :2] - route[0, 100, :2]) < most
 
@@ -174,3 +176,12 @@ def test_labels_become_nearness_by_sector():
     expected = np.zeros((4, 3, 16))
     expected[0, :2, 0] = 2 * np.sqrt([8 / 32, 11 / 17])
     np.testing.assert_allclose(summarise_labels(labels)[0], expected.ravel(), atol=1e-6)
+
+
+def test_a_person_on_the_left_is_in_the_way_only_if_that_bends_left():
+    labels = np.full((2, 64, 128), Seen.ROAD, np.uint8)
+    labels[:, 30:44, 44] = Seen.PERSON  # 8.6 m ahead and 2.4 m to the left
+    ways = np.stack([WAY_METRES + 0j, WAY_METRES * np.exp(0.27j)])
+    expected = np.zeros((2, 2, 7))
+    expected[0, 1, 5] = expected[1, 1, 3] = 12 / (4 + 9 - LENGTH / 2) - 0.4
+    np.testing.assert_allclose(in_the_way(labels, ways), expected.reshape(2, -1), atol=1e-6)

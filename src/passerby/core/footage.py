@@ -30,6 +30,7 @@ class Pairs(NamedTuple):
     first: np.ndarray
     second: np.ndarray
     places: np.ndarray  # [N] complex: under 1 apart is near
+    offsets: np.ndarray | None = None  # [N, 3]: the first is so far ahead, left and turned
 
 
 class Clip(NamedTuple):

@@ -63,7 +63,8 @@ _COVY: dict[str, dict[str, Any]] = {
 _OFF_POLICY: dict[str, dict[str, Any]] = {
     "lidar": {},
     "camera": {"replay": 150_000, "updates": 2, "collision_penalty": 25.0, "envs": 64},
-    "route": {"replay": 200_000, "updates": 4, "collision_penalty": 75.0, "discount": 0.96},
+    "route": {"replay": 300_000, "updates": 4, "collision_penalty": 75.0}
+    | {"discount": 0.96, "learning_rate": 1e-3},
 }
 
 

@@ -13,9 +13,10 @@ HARDEST = len(LEVELS) - 1
 
 POINTS, SPACING = 160, 3.0  # of a route, which runs on beyond its goal; metres between them
 
-LABELLED_SIZE, WAY_SIZE = 192, 14
-CODE_SIZE = LABELLED_SIZE + WAY_SIZE + 4
-"""What an agent makes of a frame: labels, the way ahead, its velocity, and a view's likeness."""
+LABELLED_SIZE, LANE_BANDS = 192, 7
+COMMAND_SIZE = 14 + 2 * LANE_BANDS  # the way ahead, and who is seen to stand in it
+CODE_SIZE = LABELLED_SIZE + COMMAND_SIZE + 4
+"""What an agent makes of a frame: labels, that command, its velocity, and a view's likeness."""
 
 
 class Column(IntEnum):

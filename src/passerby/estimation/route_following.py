@@ -3,15 +3,16 @@ is [N] metres, and poses are [N, 3]: x, y and yaw in the routes' frame."""
 
 import numpy as np
 
+from passerby.core.plane import to_points
 from passerby.core.route import POINTS, SPACING, Column
 
 LOOK_AHEAD = np.array([0.0, 3, 6, 10, 16, 24])  # metres
 NEAR_VIEWS = np.arange(-4, 5)  # of the one nearest the estimate, those that a frame is matched with
 
 _FIRST_DOUBT = np.array([0.3, 0.3, 0.05])  # standard deviations, like the next three
-_STEP_DOUBT, _BLIND_DOUBT = np.array([0.08, 0.08, 0.003]), np.array([1.2, 1.2, 0.1])
-_VIEW_DOUBT = np.array([1.5, 1.5, 0.4])  # wide, since one frame's error is much like the next's
-_TEMPERATURE = 0.07
+_STEP_DOUBT, _BLIND_DOUBT = np.array([0.035, 0.035, 0.003]), np.array([1.2, 1.2, 0.1])
+_VIEW_DOUBT = np.array([0.6, 0.6, 0.045])  # wide, since one frame's error is much like the next's
+_TEMPERATURE = 0.04
 
 
 def points_at(routes: np.ndarray, metres: np.ndarray) -> np.ndarray:
@@ -36,6 +37,14 @@ def advanced(routes: np.ndarray, along: np.ndarray, poses: np.ndarray) -> np.nda
     return along.clip(0, SPACING * (POINTS - 1))
 
 
+def seen_from(
+    routes: np.ndarray, along: np.ndarray, poses: np.ndarray, ahead: np.ndarray
+) -> np.ndarray:
+    """[N, len(ahead)] complex: the route so many metres further on, in the car's frame."""
+    points = to_points(points_at(routes, along[:, None] + ahead))
+    return (points - to_points(poses)[:, None]) * np.exp(-1j * poses[:, 2:])
+
+
 def next_junction(routes: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Its TURN and TO_JUNCTION, which jump from one junction's to the next's."""
     whole, beyond = np.divmod(along, SPACING)
@@ -44,11 +53,10 @@ def next_junction(routes: np.ndarray, along: np.ndarray) -> tuple[np.ndarray, np
 
 
 def way_ahead(routes: np.ndarray, along: np.ndarray, poses: np.ndarray) -> np.ndarray:
-    """[N, WAY_SIZE], each about -1 to 1: how far left of the car the route lies at each LOOK_AHEAD,
+    """[N, 14], each about -1 to 1: how far left of the car the route lies at each LOOK_AHEAD,
     which way it runs there, the next turn, and how near its junction is."""
     points = points_at(routes, along[:, None] + LOOK_AHEAD)
-    x, y = np.moveaxis(points[..., :2] - poses[:, None, :2], -1, 0)
-    left = ((x + 1j * y) * np.exp(-1j * poses[:, 2:])).imag / (0.8 + LOOK_AHEAD / 6)
+    left = seen_from(routes, along, poses, LOOK_AHEAD).imag / (0.8 + LOOK_AHEAD / 6)
     turn = (points[..., Column.HEADING] - poses[:, 2:]) / (0.2 + LOOK_AHEAD / 25)
     next_turn, metres = next_junction(routes, along)
     way = np.column_stack([left, turn, next_turn, 2 * np.tanh(metres / 12)])
@@ -84,13 +92,17 @@ class PoseFilter:
         nearest = (self.along[envs] / SPACING).round().astype(int)
         return nearest.clip(max=POINTS - 1 - NEAR_VIEWS[-1])[:, None] + NEAR_VIEWS
 
-    def recognise(self, envs: np.ndarray, routes: np.ndarray, cosines: np.ndarray) -> None:
-        """From how alike the frame and its `near_views` are. A frame that is like none of them,
-        behind a van say, counts for little."""
+    def recognise(
+        self, envs: np.ndarray, routes: np.ndarray, cosines: np.ndarray, offsets: np.ndarray
+    ) -> None:
+        """From how alike the frame and its `near_views` are, and how far ahead, left and turned
+        from each it seems. A frame that is like none, behind a van say, counts for little."""
         views = self.near_views(envs)
         odds = np.exp((cosines - cosines.max(1, keepdims=True)) / _TEMPERATURE) * (views >= 0)
         odds = odds[..., None] / odds.sum(1)[:, None, None]
         places = routes[np.arange(len(envs))[:, None], views.clip(0), :3]
+        shift = to_points(offsets) * np.exp(1j * places[..., 2])
+        places = places + np.dstack([shift.real, shift.imag, offsets[..., 2]])
         seen = (odds * places).sum(1)
         doubt = (odds * (places - seen[:, None]) ** 2).sum(1) + _VIEW_DOUBT**2
         own = self.covariances[envs]

@@ -17,7 +17,7 @@ from passerby.methods.supervised import Supervised
 from passerby.methods.world_model import mirrored
 from passerby.models.tensors import device_of
 from passerby.perception.odometry import STEP_SCALE, OdometryNetwork
-from passerby.perception.place import PlaceNetwork
+from passerby.perception.place import OFFSET_SCALE, PlaceNetwork
 from passerby.perception.segmenter import Segmenter, as_blocks
 
 _TEMPERATURE = 0.07
@@ -26,7 +26,7 @@ _STRETCH = 400  # pairs
 _FEW = 2000  # pictures, below which they are also scaled and shifted
 _WINDOW, _WINDOWS = 100, 16  # steps, and how many such in a batch
 _MIRROR = np.array([1, -1, 1, -1, 1, -1], np.float32)  # of a step
-_WEIGHTS = {"contrast": 1.0, "labels": 1.0, "step": 1.0, "path": 3.0}
+_WEIGHTS = {"contrast": 1.0, "offset": 3.0, "labels": 1.0, "step": 1.0, "path": 3.0}
 
 
 class _Perceiving(Supervised):
@@ -49,11 +49,12 @@ class _Perceiving(Supervised):
 
 
 class PlaceLearning(_Perceiving):
-    """Each view must pick the other view of its place out of the batch."""
+    """Each view must pick the other view of its place out of the batch, and tell where it was
+    taken from that one, if that is known."""
 
     def __init__(self, network: PlaceNetwork, pairs: Pairs, settings: PerceptionSettings) -> None:
         super().__init__(network, settings, min(settings.batch, len(pairs.places)))
-        self._pairs = pairs
+        self._network, self._pairs = network, pairs
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         pairs, count = self._pairs, len(self._pairs.places)
@@ -70,12 +71,12 @@ class PlaceLearning(_Perceiving):
         )
         logits = (first @ second.T / _TEMPERATURE).masked_fill(self._tensor(is_near), -1e4)
         own = torch.arange(len(rows), device=self._device)
-        return {
-            "contrast": (
-                functional.cross_entropy(logits, own) + functional.cross_entropy(logits.T, own)
-            )
-            / 2
-        }
+        both = functional.cross_entropy(logits, own) + functional.cross_entropy(logits.T, own)
+        if pairs.offsets is None or count < _FEW:
+            return {"contrast": both / 2}
+        true = pairs.offsets[rows] / OFFSET_SCALE * (_MIRROR[[0, 1, 5]] if mirror else 1)
+        offset = _error(self._network.offset(first, second), self._tensor(true))
+        return {"contrast": both / 2, "offset": offset}
 
 
 class SegmenterLearning(_Perceiving):

@@ -26,6 +26,7 @@ _COACHED = 0.1  # of a phase
 _LOST, _STUCK = 2.5, 50  # metres off the route, and steps standing
 _HASTE_COST, _DAWDLE_COST = 1.4, 0.15  # per m/s above the safe speed, and below it
 _OFFSET_COST = 1.0  # per metre off the route
+_CLOSE, _CLOSE_COST = 0.7, 4.0  # metres from a kerb or a road user, and per metre closer
 
 
 class Practice(ABC):
@@ -130,10 +131,12 @@ class RoutePractice(Practice):
         scores, excess = self.task.scores, self._truth.speed - self._truth.safe_speed
         costs = np.maximum(_HASTE_COST * excess, -_DAWDLE_COST * excess)
         costs += _OFFSET_COST * abs(scores["offset"])
+        for gaps in self._truth.kerbs, self._truth.sectors:
+            costs += _CLOSE_COST * (_CLOSE - gaps.min(1)).clip(0)
         return 0.05 * (scores["reward"] - costs - self._penalty * self.terminated)
 
     def geometry(self) -> Arrays:
-        return route_geometry(self.task, self._truth)
+        return route_geometry(self._truth)
 
     def coached(self, done: float) -> np.ndarray | None:
         """A car that steers at random would never see a junction."""

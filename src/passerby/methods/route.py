@@ -8,7 +8,7 @@ from passerby.methods.footage import perception_phases
 from passerby.methods.loop import Phase
 from passerby.perception.fusion import Senses
 
-_SHARES = {"place": 0.07, "segmenter": 0.2, "odometry": 0.16}  # of the budget
+_SHARES = {"place": 0.09, "segmenter": 0.16, "odometry": 0.13}  # of the budget
 
 
 def sense_configs(config: RunConfig) -> dict[str, RunConfig]:

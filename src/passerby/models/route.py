@@ -1,11 +1,11 @@
-"""The networks of task `route` that come after perception. They get its fused `code`, the way ahead
-as their `goal`, and the odometry's `velocity`."""
+"""The networks of task `route` that come after perception. They get its fused `code`, the route
+command as their `goal`, and the odometry's `velocity`."""
 
 import torch
 from torch import Tensor
 
 from passerby.core.off_policy_settings import OffPolicySettings
-from passerby.core.route import CODE_SIZE, TIME_STEP, WAY_SIZE, RouteCar
+from passerby.core.route import CODE_SIZE, COMMAND_SIZE, TIME_STEP, RouteCar
 from passerby.core.settings import WorldModelSettings
 from passerby.models.agents import Percept
 from passerby.models.distributions import symlog
@@ -22,8 +22,8 @@ def felt(command: Tensor) -> Tensor:
 
 
 class RouteRSSM(RSSM):
-    kinds, vector_sizes, mirrors = 1, (WAY_SIZE, 3, 2), False
-    situation_size, step_size = WAY_SIZE + 3, WAY_SIZE + 3 + 2
+    kinds, vector_sizes, mirrors = 1, (COMMAND_SIZE, 3, 2), False
+    situation_size, step_size = COMMAND_SIZE + 3, COMMAND_SIZE + 3 + 2
 
     def __init__(self, settings: WorldModelSettings) -> None:
         super().__init__(settings, RouteCar(), ("code",), TIME_STEP)
@@ -39,7 +39,7 @@ class RouteRSSM(RSSM):
         self, goal: Tensor, velocity: Tensor, action: Tensor, history: Tensor
     ) -> tuple[Tensor, Tensor]:
         inputs = torch.cat([history, self._situation(goal, velocity, action)], -1)
-        goal_shift, velocity_shift = self.motion_head(inputs).split([WAY_SIZE, 3], -1)
+        goal_shift, velocity_shift = self.motion_head(inputs).split([COMMAND_SIZE, 3], -1)
         return goal + goal_shift, velocity + velocity_shift
 
     def _situation(self, goal: Tensor, velocity: Tensor, action: Tensor) -> Tensor:

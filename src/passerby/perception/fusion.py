@@ -8,16 +8,23 @@ import torch
 from torch import nn
 
 from passerby.core.footage import grey
-from passerby.core.jit import kernel
 from passerby.core.perception_settings import PerceptionSettings
-from passerby.core.route import CODE_SIZE, LABELLED_SIZE, POINTS, TIME_STEP, WAY_SIZE, RouteCar
-from passerby.estimation.route_following import PoseFilter
+from passerby.core.route import (
+    CODE_SIZE,
+    COMMAND_SIZE,
+    LABELLED_SIZE,
+    LANE_BANDS,
+    POINTS,
+    TIME_STEP,
+    RouteCar,
+)
+from passerby.estimation.route_following import PoseFilter, seen_from
 from passerby.models.tensors import device_of
 from passerby.perception.catalog import channels_last
+from passerby.perception.label_summary import WAY_METRES, in_the_way, summarise_labels
 from passerby.perception.odometry import STEP_SCALE, OdometryNetwork
-from passerby.perception.place import DESCRIPTOR_SIZE, PlaceNetwork
+from passerby.perception.place import DESCRIPTOR_SIZE, OFFSET_SCALE, PlaceNetwork
 from passerby.perception.segmenter import Segmenter
-from passerby.scenes.town.models import Seen
 from passerby.sim.sensors.street_camera import CAMERA
 
 Views = Callable[[int, int, int], np.ndarray]
@@ -25,10 +32,6 @@ Views = Callable[[int, int, int], np.ndarray]
 
 _HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # it halves the labels' cost
 _VIEWS_AT_ONCE = 16
-_SECTORS = 16
-_TOP, _HORIZON, _NEAR = 24, 32, 41  # rows; the last sees the ground 10 m away
-_KINDS = np.full(len(Seen), 3)  # by class: vehicle, person, marking, beside the road, or nothing
-_KINDS[[Seen.VEHICLE, Seen.PERSON, Seen.MARKING, Seen.ROAD, Seen.SKY]] = 0, 1, 2, -1, -1
 
 
 class Senses(nn.Module):
@@ -65,12 +68,16 @@ class Fusion:
         labelled, likeness = np.zeros((len(envs), LABELLED_SIZE)), np.zeros(len(envs))
         if self._without != "places":
             likeness = self._recognise(envs, routes, images)
+        way, blocked = self.filter.follow(envs, routes), np.zeros((len(envs), 2 * LANE_BANDS))
         if self._without != "labels":
             with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
-                labelled = summarise_labels(self.senses.segmenter.label(images))
-        way, velocity = self.filter.follow(envs, routes), self._velocity[envs] / RouteCar.limits
-        self._code[envs] = np.column_stack([labelled, way, velocity, likeness])
-        goal = self._code[:, LABELLED_SIZE:][:, :WAY_SIZE]
+                labels = self.senses.segmenter.label(images)
+            labelled = summarise_labels(labels)
+            own = self.filter.along[envs], self.filter.poses[envs]
+            blocked = in_the_way(labels, seen_from(routes, *own, WAY_METRES))
+        velocity = self._velocity[envs] / RouteCar.limits
+        self._code[envs] = np.column_stack([labelled, way, blocked, velocity, likeness])
+        goal = self._code[:, LABELLED_SIZE:][:, :COMMAND_SIZE]
         return {"code": self._code, "goal": goal, "velocity": self._velocity}
 
     @torch.no_grad()
@@ -97,33 +104,15 @@ class Fusion:
                 views = self._views(env, first, _VIEWS_AT_ONCE)
                 self._places[env, first:][:_VIEWS_AT_ONCE] = describe(views)
                 self._described[env] += _VIEWS_AT_ONCE
-        cosines = (self._places[envs[:, None], near] @ describe(images)[..., None])[..., 0]
-        self.filter.recognise(envs, routes, cosines)
+        network, known = self.senses.place, self._places[envs[:, None], near]
+        own = describe(images)[:, None]
+        with torch.no_grad():
+            both = (torch.as_tensor(each, device=device_of(network)) for each in (own, known))
+            offsets = network.offset(*both).numpy(force=True) * OFFSET_SCALE
+        self.filter.recognise(envs, routes, cosines := (own * known).sum(-1), offsets)
         return cosines.max(1)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that it remembers, and not as copies."""
         own = {name: each for name, each in vars(self).items() if isinstance(each, np.ndarray)}
         return own | vars(self.filter)
-
-
-@kernel
-def summarise_labels(labels: np.ndarray) -> np.ndarray:
-    """[N, LABELLED_SIZE]: for each kind and sector of the view, how low in it that kind reaches,
-    which on level ground is its nearness; and how much of the far and the near rows it fills."""
-    count, height, width = labels.shape
-    summary, share = np.zeros((count, 4, 3, _SECTORS), np.float32), _SECTORS / width
-    lowest = np.zeros(4)
-    for frame in range(count):
-        for column in range(width):
-            sector, lowest[:] = column * _SECTORS // width, 0
-            for row in range(_TOP, height):
-                kind = _KINDS[labels[frame, row, column]]
-                if kind >= 0:
-                    band, rows = (1, _NEAR - _TOP) if row < _NEAR else (2, height - _NEAR)
-                    summary[frame, kind, band, sector] += share / rows
-                    lowest[kind] = max(row - _HORIZON, 0) / (height - _HORIZON)
-            for kind in range(4):  # a road user may fill one column alone, so it is not averaged
-                at, low = (frame, kind, 0, sector), lowest[kind]
-                summary[at] = max(summary[at], low) if kind < 2 else summary[at] + share * low
-    return 2 * np.sqrt(summary.reshape(count, -1))  # or what is small and far would be lost

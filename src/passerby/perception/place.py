@@ -6,12 +6,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from passerby.core.perception_settings import PerceptionSettings
+from passerby.models.vectors import mlp, quiet
 from passerby.perception.layers import convolution, in_batches, standardised
 
 _PAPER_BLOCKS = (64, 2), (128, 2), (256, 3), (512, 3), (512, 3)  # channels, convolutions
 _REGIONS = 2, 4  # down and across
 _SIZE = 32  # of a region's part of the descriptor
 DESCRIPTOR_SIZE = _SIZE * _REGIONS[0] * _REGIONS[1]
+OFFSET_SCALE = np.array([1, 1, 0.2], np.float32)  # metres and radians
 
 
 class PlaceNetwork(nn.Module):
@@ -35,6 +37,7 @@ class PlaceNetwork(nn.Module):
                 self.layers.extend([*convolution(inputs, channels, side, stride), nn.ReLU(True)])
                 inputs = channels
         self.head = nn.Conv2d(inputs, _SIZE + 1, 1)
+        self.refiner = quiet(mlp(2 * DESCRIPTOR_SIZE, 256, 128, 3))
 
     def forward(self, images: Tensor) -> Tensor:
         """[B, H, W, 3] uint8. Each spot counts by its salience, which can leave out traffic."""
@@ -42,6 +45,11 @@ class PlaceNetwork(nn.Module):
         # The regions stay apart, since one sum of all would lose what lies where.
         sums = functional.adaptive_avg_pool2d(features * torch.sigmoid(salience), _REGIONS)
         return functional.normalize(sums.flatten(1), dim=1)
+
+    def offset(self, own: Tensor, known: Tensor) -> Tensor:
+        """From the descriptors of two views of one place: how far ahead, left and turned the first
+        was taken, in units of OFFSET_SCALE. Only a town's pictures teach it that."""
+        return self.refiner(torch.cat([own - known, known], -1) * DESCRIPTOR_SIZE**0.5)
 
     def describe(self, images: np.ndarray) -> np.ndarray:
         return in_batches(self, self, images)

@@ -32,6 +32,7 @@ _CURVES |= {
 }
 _CURVES |= {
     "contrast": "Loss: telling places apart",
+    "offset": "Error: from one view to the other",
     "step": "Error: a step",
     "path": "Error: the mean of 100 steps",
 }

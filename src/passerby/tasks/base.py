@@ -102,3 +102,14 @@ def checked_commands(actions: np.ndarray, largest: np.ndarray, meaning: str) -> 
             f"{largest.astype(float).round(6).tolist()} ({meaning})"
         )
     return actions.astype(np.float32)
+
+
+def plain_fields(tables: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Writable views of every field of these records, with points as (x, y)."""
+    fields = {}
+    for table, rows in tables.items():
+        for name in rows.dtype.names or ():
+            column = rows[name]
+            is_point = column.dtype == complex
+            fields[f"{table}.{name}"] = column[..., None].view(float) if is_point else column
+    return fields

@@ -29,7 +29,7 @@ from passerby.sim.step import RESET, STEP, WAIT
 from passerby.sim.traffic.contact import NOBODY
 from passerby.sim.traffic.trip import CAR, Trip, drive_on
 from passerby.sim.traffic.trips import new_trip
-from passerby.tasks.base import BatchedTask, Observation, checked_commands
+from passerby.tasks.base import BatchedTask, Observation, checked_commands, plain_fields
 from passerby.tasks.judge import COLLIDED, SUCCEEDED, Outcome
 
 GOAL_RADIUS = 2.0
@@ -39,7 +39,6 @@ LANE_COST, STEERING_COST, COLLISION_COST = 1.0, 1.0, 25.0  # per metre outside, 
 _SLOWEST, _GRACE = 10 / 3.6, 10.0  # m/s, and seconds
 _START_SPREAD = 0.3, 0.05  # the most metres and radians by which it starts off its route
 _MOST_CARS, _MOST_PEOPLE, _MOST_PROPS = 1024, 80, 640
-_FLOWING = "drivers", "walkers", "holders"
 
 SCORE = record(
     reward=np.float64,  # this and the next: of the last step
@@ -203,7 +202,7 @@ class RouteTask(BatchedTask):
 
     def state(self) -> dict[str, np.ndarray]:
         """Everything that decides the future, as plain arrays by name."""
-        arrays = {name: each.view(np.uint8).copy() for name, each in self._changing().items()}
+        arrays = {name: each.copy() for name, each in self._changing().items()}
         started = np.column_stack([self._cars["number"], self._cars["level"]])
         return arrays | {"started": started, "next_episode": np.array(self.next_episode)}
 
@@ -211,13 +210,14 @@ class RouteTask(BatchedTask):
         for env in state["started"][:, 0].argsort().tolist():
             self._start(env, *state["started"][env].tolist())
         for name, each in self._changing().items():
-            each.view(np.uint8)[...] = state[name]
+            each[...] = state[name]
         self.next_episode = int(state["next_episode"])
         self._look(np.arange(self.count))
 
     def _changing(self) -> dict[str, np.ndarray]:
-        own = {"cars": self._cars, "scores": self.scores, "imu": self._imu}
+        own = {"cars": self._cars, "scores": self.scores}
         own |= {"props": self.world.props, "people": self.world.people}
         for env, trip in self.trips.items():
-            own |= {f"{name}.{env}": getattr(trip.flow, name) for name in _FLOWING}
-        return own
+            own |= {f"drivers-{env}": trip.flow.drivers, f"walkers-{env}": trip.flow.walkers}
+        holders = {f"holders-{env}": trip.flow.holders for env, trip in self.trips.items()}
+        return plain_fields(own) | holders | {"imu": self._imu}

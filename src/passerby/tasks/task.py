@@ -15,7 +15,7 @@ from passerby.sim.sensors.laser import Laser
 from passerby.sim.simulator import Simulator
 from passerby.sim.state import Manner, World
 from passerby.sim.step import ORDER, RESET, WAIT, Readings
-from passerby.tasks.base import BatchedTask, Observation
+from passerby.tasks.base import BatchedTask, Observation, plain_fields
 from passerby.tasks.judge import SCORE, Limits
 
 
@@ -195,11 +195,4 @@ class Task(BatchedTask):
         self._sense(changed)
 
     def _fields(self, world: World) -> dict[str, np.ndarray]:
-        """Writable views of every field of the state, with points as (x, y)."""
-        fields = {}
-        for table, rows in (world._asdict() | {"scores": self.scores}).items():
-            for name in rows.dtype.names or ():
-                column = rows[name]
-                is_point = column.dtype == complex
-                fields[f"{table}.{name}"] = column[..., None].view(float) if is_point else column
-        return fields
+        return plain_fields(world._asdict() | {"scores": self.scores})

@@ -99,14 +99,16 @@ def town_pairs(split: str, seed: int, count: int) -> Pairs:
     """One view among traffic, and one of the empty street from nearby, in other weather."""
     shares = _shares(count, _PER_TOWN)
     first, second = np.empty((2, count, CAMERA.height, CAMERA.width, 3), np.uint8)
-    places = np.empty(count, complex)
+    places, offsets = np.empty(count, complex), np.empty((count, 3), np.float32)
     for number, location in enumerate(_locations(split, seed, len(shares))):
         position, yaw, traffic = location.stills(shares[number], strays=False)
         rows = slice(number * _PER_TOWN, (number + 1) * _PER_TOWN)
-        first[rows] = location.film(*location.strayed(position, yaw, 1.0), traffic).image
-        second[rows] = location.film(*location.strayed(position, yaw, 0.5)).image
+        one, other = (location.strayed(position, yaw, share) for share in (1.0, 0.5))
+        first[rows], second[rows] = location.film(*one, traffic).image, location.film(*other).image
+        apart = (one[0] - other[0]) * np.exp(-1j * other[1])
+        offsets[rows] = np.column_stack([apart.real, apart.imag, one[1] - other[1]])
         places[rows] = position / SAME_PLACE + 1000 * number
-    return Pairs(first, second, places)
+    return Pairs(first, second, places, offsets)
 
 
 def town_traversals(

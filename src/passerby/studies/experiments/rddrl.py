@@ -12,8 +12,8 @@ _ABLATIONS: dict[str, dict[str, Any]] = {
     "no deduction": {"weight": 0.0},
     **{f"no {part}": {"without": part} for part in ("memory", "places", "labels", "odometry")},
 }
-_SENSES = {"place": 4, "segmenter": 10, "odometry": 8}  # shares of the budget
-_SHARE = 6
+_SENSES = {"place": 6, "segmenter": 10, "odometry": 8}  # shares of the budget
+_SHARE = 4
 
 
 def _entry(row: str, method: str, share: float = _SHARE, **settings: Any) -> Entry:
