@@ -9,6 +9,7 @@ import torch
 
 from passerby.apps.runs import read_config, trained_agent
 from passerby.models.tensors import to_tensors
+from passerby.sim.sensors.cone_lists import new_lists
 from passerby.store.episodes import EpisodeStore
 from passerby.store.run import Run
 
@@ -62,3 +63,16 @@ def test_a_stored_run_resumes(cli, tmp_path, folder):
     )
     assert result["steps"] >= steps
     assert run.read_metrics()[:-1] == before
+
+
+@torch.no_grad()
+def driver_s_state(run):
+    agent = trained_agent(run, read_config(run))
+    seen = {name: np.ones_like(each) for name, each in new_lists(1)._asdict().items()}
+    seen |= {"goal": np.float32([[30, 4, 0.2, 5, 8]]), "velocity": np.float32([[3]])}
+    return agent.perceive(to_tensors(seen), agent.new_memory(1))[0].numpy()
+
+
+def test_version_6_s_driver_believes_what_it_did():
+    state = driver_s_state(Run(STORED / "version-6/ditto"))
+    np.testing.assert_allclose(state, np.load(STORED / "version-6/ditto.npy"), atol=1e-5)
