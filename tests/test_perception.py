@@ -53,6 +53,10 @@ def test_a_file_s_left_turn_is_a_left_turn(cli, refused, tmp_path):
     np.testing.assert_allclose(kitti.read_poses(file).matrices, arc(100), atol=1e-6)
     kitti.write_poses(short := tmp_path / "b.txt", arc(50))
     assert "frame's number" in refused("trajectory", short, file)
+    short.write_text(
+        "".join(f"{n} {line}" for n, line in enumerate(file.read_text().splitlines(True), 1))
+    )
+    assert "from 0" in refused("trajectory", short, file)
     assert cli("trajectory", file, file, "--plot", tmp_path / "a.png")["ape"] < 1e-9
 
 
@@ -144,6 +148,8 @@ def test_bad_masks_are_named_before_training(refused, squares, tmp_path):
     assert "same shape" in refused(*options)
     mask.unlink()
     assert "no mask" in refused(*options)
+    save(mask, np.zeros((32, 48), np.uint8))
+    assert "fewer than two" in refused(*options, "--perception.classes", 1)
     assert not (tmp_path / "run").exists()
 
 
@@ -206,5 +212,11 @@ def test_an_imu_file_in_any_order_and_at_any_rate(tmp_path):
     header = "time;Gyro X;Gyro Y;Gyro Z;Acc X (m/s2);Acc Y (m/s2);Acc Z (m/s2)\n"
     rows = "0;0,1;0,2;0,3;1;2;9,8\n" * 25 + "0;0,1;0,2;0,3;3;2;9,8\n" * 25
     np.testing.assert_allclose(read(header + rows), plain, atol=1e-5)
+    degrees = "ax,ay,az,gx (deg/s),gy (deg/s),gz (deg/s)\n" + "1,2,9.8,0,0,90\n" * 7
+    assert read(degrees)[..., 5] == pytest.approx(np.pi / 2)
+    with pytest.raises(InputError, match="rad/s"):
+        read("0,0,9.8,0,0,90\n" * 20)
+    (tmp_path / "times.txt").write_text("5.0\n5.2\n5.5\n")
+    assert kitti.read_clip(tmp_path, (32, 32), None, False).intervals == pytest.approx([0.2, 0.3])
     with pytest.raises(InputError, match="gravity"):
         read("0,0,1,0,0,0\n" * 20)

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from resuming import assert_resumes_exactly
 
 import passerby
@@ -103,6 +104,7 @@ def test_a_route_run_from_its_senses_to_its_report(cli, refused, tmp_path):
     result = cli("train", "sac", "--task", "route", *options, "--out", first := tmp_path / "sac")
     phases = [row["phase"] for row in Run(first).read_metrics()]
     assert phases == ["place", "segmenter", "seeing", "fusing", "policy"]
+    assert "offset" in Run(first).read_metrics()[0]
     assert (result["level"], len(result["success_by_level"])) == (3, 4)
     assert "One turn" in Run(first).report.read_text()
 
@@ -112,11 +114,17 @@ def test_a_route_run_from_its_senses_to_its_report(cli, refused, tmp_path):
     assert cli("eval", run, "--episodes", 2, "--level", 0, "--blind")["episodes"] == 2
     env = gymnasium.make("passerby/Route-v0")
     assert env.action_space.contains(passerby.load(run, env=env).act(env.reset(seed=0)[0]))
+    assert cli("watch", run, "--episodes", 1, "--out", tmp_path / "a.gif")["episodes"] == 1
+    Image.new("RGB", (128, 64)).save(picture := tmp_path / "a.png")
+    assert cli("segment", run, picture)["frames"] == 1
+    assert "task route" in refused("train", "ditto", "--model", run)
+    assert "no images" in refused("dream", run, "--out", tmp_path / "dream.mp4")
     assert "recorded along" in refused("export", run, "--out", tmp_path / "a.onnx")
     assert "0 runs of place" in refused("train", "rddrl", "--model", tmp_path)
 
 
-def test_it_also_steers_a_robot_by_its_camera(cli, tmp_path):
+def test_it_also_steers_a_robot_by_its_camera(cli, refused, trained_run, tmp_path):
+    assert "not an rssm" in refused("train", "rddrl", "--task", "camera", "--model", trained_run)
     request = Request(method="rddrl", task="camera", budget=Budget(steps=200), settings=SMALL)
     with learned(request, run := tmp_path / "run", False):
         assert "reward" in Run(run).read_metrics()[-1]

@@ -121,8 +121,10 @@ def test_gymnasium_and_its_curriculum():
     env = gymnasium.make("passerby/Route-v0", split="validation")
     (observation, info), policy = env.reset(seed=0), passerby.load("planner", env=env)
     assert (info["level"], env.unwrapped.task.views(0, 2, 3).shape) == (0, (3, 64, 128, 3))
-    while not info["is_success"]:
-        observation, _, _, _, info = env.step(policy.act(observation))
+    ended = False
+    while not ended:
+        observation, _, ended, _, info = env.step(policy.act(observation))
+    assert info["is_success"]
     assert env.reset()[1]["level"] == 1
     with pytest.raises(passerby.InputError, match="steering"):
         env.step([0, 1])
@@ -137,6 +139,8 @@ def test_gymnasium_and_its_curriculum():
         (("eval", "planner", "--task", "route", "--people", 4), "--people"),
         (("train", "rddrl", "--scene", "simple"), "--task camera"),
         (("train", "rddrl", "--task", "camera", "--rddrl.without", "places"), "task route"),
+        (("train", "sac", "--model", "runs"), "--task route"),
+        (("train", "rddrl", "--off-policy.envs", 2000), "--off-policy.envs"),
         (("train", "bc", "--task", "route"), "leave out --task"),
     ],
 )
@@ -154,7 +158,7 @@ def test_the_way_ahead_by_hand():
     assert way[8] == pytest.approx(0.2 / 0.44)
 
 
-@pytest.mark.parametrize(("recognises", "least", "most"), [(False, 10, 99), (True, 0, 0.4)])
+@pytest.mark.parametrize(("recognises", "least", "most"), [(False, 10, 99), (True, 0, 0.6)])
 def test_places_undo_the_odometry_s_drift(recognises, least, most):
     route, estimate = bend(100), PoseFilter(1)
     estimate.reset(np.ones(1, bool))

@@ -36,6 +36,8 @@ def imitation_run(request: Request) -> tuple[RunConfig, AnyScene, str]:
     shown = find_store(request.data[0]).source if request.data else {}
     own = shown.get("task", "camera") if request.data else None  # the first stores did not say
     task = request.task or own or (taken.task if taken else task_of(request.method))
+    if task == "route":
+        raise InputError(f"--model {request.model} is of task route; give one of another task")
     given: Given = {
         name: dict(request.settings.get(name, {})) for name in ("world_model", "imitation", "cone")
     }

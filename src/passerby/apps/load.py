@@ -81,9 +81,10 @@ def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
     from `env`, if given. A run of task route needs it too, for the views along its routes."""
     task = None if env is None else env.unwrapped.task
     if follows_routes(str(policy), task and task.name):
+        make = open_follower(str(policy))
         if task is None:
             raise InputError(f"{policy} needs the views along its routes; give load() your env")
-        return LoadedPolicy(open_follower(str(policy))(task), task.robot, task.name)
+        return LoadedPolicy(make(task), task.robot, task.name)
     if isinstance(policy, str) and policy in BASELINES:
         if task is not None:
             is_driver(policy, task.name)

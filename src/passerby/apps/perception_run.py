@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,7 @@ def perception_run(request: Request) -> RunConfig:
         raise InputError(f"--perception.{fixed[0]} is for --data; a town's frames have their own")
     folder = request.data[0] if request.data else None
     if folder is not None and method == "segmenter":
-        given = _of_masks(folder, "classes" in given) | given
+        given = _of_masks(folder, given.get("classes")) | given
     files = [] if folder is None else folder.rglob("*")
     config = RunConfig(
         method=method,
@@ -68,23 +69,19 @@ def perception_run(request: Request) -> RunConfig:
     return config
 
 
-def _of_masks(folder: Path, knows_classes: bool) -> dict[str, int]:
+def _of_masks(folder: Path, classes: int | None) -> dict[str, int]:
     """The size and the number of classes that a folder's pictures come to."""
     files, masks = footage.masked_files(folder, "train")
     size = np.array(read_photo(files[0])[0].size)
     size = (size * min(_LONGEST_SIDE / size.max(), 1) / SIDE_STEP).round().clip(32 / SIDE_STEP)
     settings = dict(zip(("width", "height"), (SIDE_STEP * size).astype(int).tolist(), strict=True))
-    if knows_classes:
-        return settings
-    found = set(
-        np.concatenate([np.unique(picture_sets.read_mask(mask)) for mask in masks]).tolist()
-    )
-    if len(found := found - {UNLABELLED}) < 2:
+    values = np.unique(np.concatenate([np.unique(picture_sets.read_mask(mask)) for mask in masks]))
+    if len(found := values[values < (classes or UNLABELLED)]) < 2:
         raise InputError(
-            f"the masks of {folder} have one class, since {UNLABELLED} is unlabelled; number the "
-            "classes 0, 1, and so on"
+            f"the masks of {folder} have fewer than two classes, since values from "
+            f"{classes or UNLABELLED} up are unlabelled; number the classes 0, 1, and so on"
         )
-    return settings | {"classes": max(found) + 1}
+    return settings | {"classes": int(found.max()) + 1}
 
 
 def judge_perceiver(
@@ -109,13 +106,17 @@ def class_names(config: RunConfig) -> list[str]:
 
 
 def trained_perceiver(folder: Path, method: str) -> tuple[Any, RunConfig]:
+    """From a run of that method, or of task route."""
     config = read_config(run := find_run(folder))
-    if config.method != method:
+    is_part = config.task == "route" and config.plays
+    if config.method != method and not is_part:
         raise InputError(f"{folder} was trained by {config.method}; give a run of `train {method}`")
     arrays, note = load_checkpoint(run.checkpoint)
-    if note["position"]["phase"] == "seeing":
-        raise InputError(
-            f"{folder} stopped before it fused its sensors; finish it with `train --resume`"
-        )
+    if (phase := note["position"]["phase"]) == "seeing" or (is_part and phase != "policy"):
+        raise InputError(f"{folder} stopped in phase {phase}; finish it with `train --resume`")
+    if is_part:
+        config = replace(config, method=method)
+        own = ((name.replace(f"senses.{method}.", "", 1), each) for name, each in arrays.items())
+        arrays = {name: each for name, each in own if name not in arrays}
     load_weights(network := build_perceiver(config), arrays, run.checkpoint)
     return network, config

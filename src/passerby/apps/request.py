@@ -103,8 +103,8 @@ class Request:
                 "locator learns from skeletons; leave out --task, --scene, --robot and --size"
             )
         imitates, task = self.method in IMITATION_METHODS, task_of(self.method, self.task)
-        if task == "route" and self.method not in PERCEPTION_METHODS:
-            given["model"] = None  # its senses, whatever the method
+        if self.method in LIDAR_METHODS or (self.method, task) == ("rddrl", "route"):
+            given["model"] = None  # the senses of task route
         for option, methods in _USED_BY.items():
             if given.get(option) and self.method not in methods:
                 raise InputError(
@@ -125,6 +125,8 @@ class Request:
             return imitation_run(self)
         if (task := task_of(self.method, self.task)) == "route":
             return route_run(self), Towns(), TOWN
+        if self.model is not None and task == "lidar":
+            raise InputError(f"{self.method} takes --model only with --task route; add that")
         if self.model is None or self.scene is not None:
             source = self.scene or DEFAULT_SCENES[task]
             scene = scene_for_task(task, source, self.body(), self.scene_options)
@@ -200,6 +202,12 @@ class Request:
             trained_agent(run, config)
         else:
             trained_world_model(run)
+        model = config.world_model
+        if self.method == "rddrl" and (model.architecture, model.recipe) != ("rssm", "phases"):
+            raise InputError(
+                f"--model {run.folder} is not an rssm of the usual recipe, which rddrl needs; "
+                "train one with --world-model.architecture rssm, or leave out --model"
+            )
         return config
 
     def resumed_config(self, run: Run) -> RunConfig:
@@ -240,7 +248,7 @@ class Request:
             asked[f"--{name}"] = (new or None, getattr(config.scene_options, name))
         settings: Any = self.settings
         if self.size is not None:
-            trained = config.world_model if config.model else None
+            trained = config.world_model if config.model and config.task != "route" else None
             if not config.simulated and config.world_model.targets == "images":
                 settings = self._settings(has_distances=False)
             if config.method in IMITATION_METHODS:  # what the data decided is not of the size

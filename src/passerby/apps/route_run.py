@@ -9,7 +9,7 @@ from passerby.apps.perception_run import trained_perceiver
 from passerby.apps.policies import find_run
 from passerby.apps.runs import read_config, trained_arrays
 from passerby.core import recipes
-from passerby.core.errors import InputError
+from passerby.core.errors import InputError, require_whole
 from passerby.core.presets import PRESETS
 from passerby.core.settings import PERCEPTION_METHODS, RunConfig, SceneOptions
 from passerby.methods.catalog import POLICY_PHASES
@@ -17,10 +17,15 @@ from passerby.models.tensors import load_weights
 from passerby.perception.fusion import Senses
 from passerby.rollout.route_driver import RouteDriver
 from passerby.store.run import Run
+from passerby.tasks.route import MOST_CARS
 from passerby.tasks.traffic import TOWN
 
 if TYPE_CHECKING:
     from passerby.apps.request import Request
+
+_MEND = (
+    "give a policy of task route, or a folder with one run each of place, segmenter and odometry"
+)
 
 
 def route_run(request: Request) -> RunConfig:
@@ -44,6 +49,7 @@ def route_run(request: Request) -> RunConfig:
         **request.common(SceneOptions()),
         **groups,
     )
+    require_whole("--off-policy.envs", config.off_policy.envs, 1, MOST_CARS)
     if request.model is not None:
         take_senses(Senses(config.perception), request.model, config)
     return config
@@ -51,14 +57,11 @@ def route_run(request: Request) -> RunConfig:
 
 def take_senses(senses: Senses, folder: Path, config: RunConfig) -> None:
     """From a run of task route, or from a folder that holds one run of each."""
-    if (run := find_run(folder)).config.exists():
-        taken, own = trained_driver(run).senses, read_config(run)
-        runs = {name: (taken.get_submodule(name), own) for name in PERCEPTION_METHODS}
-    else:
-        runs = {
-            name: trained_perceiver(_only_run(folder, name), name) for name in PERCEPTION_METHODS
-        }
-    for name, (network, own) in runs.items():
+    is_run = (run := find_run(folder)).config.exists()
+    if is_run and not ((own := read_config(run)).task == "route" and own.plays):
+        raise InputError(f"--model {folder} is a run of {own.method} in task {own.task}; {_MEND}")
+    for name in PERCEPTION_METHODS:
+        network, own = trained_perceiver(folder if is_run else _only_run(folder, name), name)
         if own.perception.network != config.perception.network:
             raise InputError(f"the {name} of {folder} needs --size {own.perception.network}")
         senses.get_submodule(name).load_state_dict(network.state_dict())
@@ -76,8 +79,7 @@ def _only_run(folder: Path, method: str) -> Path:
     if len(found) != 1:
         raise InputError(
             f"--model {folder} holds {len(found)} runs of {method} that learned in {TOWN} with all "
-            "sensors; give a run of task route, or a folder with one each of place, segmenter "
-            "and odometry"
+            f"sensors; {_MEND}"
         )
     return found[0]
 

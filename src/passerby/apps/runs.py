@@ -59,6 +59,10 @@ def trained_world_model(run: Run, task: str = "camera") -> tuple[WorldModel, Run
             f"{run.folder} was trained by {config.method}, which has no world model; "
             "give a run of world-model, wm-ppo, dreamer, rddrl, d-bc or ditto"
         )
+    if config.task == "route":
+        raise InputError(
+            f"{run.folder} has a model of task route, which draws no images; give another"
+        )
     if config.task != task:
         raise InputError(f"{run.folder} has a model of task {config.task}; give one of task {task}")
     model, arrays = build_world_model(config), trained_arrays(run, MODEL_PHASES, "a world model")

@@ -22,6 +22,12 @@ def compare_paths(estimate: Path, truth: Path, how: Alignment, plot: Path | None
             "its frame's number, counted from 0"
         )
     one, other = (np.arange(len(p.matrices)) if p.frames is None else p.frames for p in (own, true))
+    for plain, numbers, path in (own, other, truth), (true, one, estimate):
+        if plain.frames is None and numbers.max() >= len(plain.matrices):
+            raise InputError(
+                f"{path} has a frame {numbers.max():,.0f}, and the other file "
+                f"{len(plain.matrices):,} poses; count the frames from 0, or number both files"
+            )
     shared, here, there = np.intersect1d(one, other, return_indices=True)
     if len(shared) < 2:
         raise InputError(f"{estimate} and {truth} share {len(shared)} frames; check their numbers")

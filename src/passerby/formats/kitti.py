@@ -20,6 +20,7 @@ USUAL_FPS = 10.0
 _FROM_FILE = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1]], float)
 _FRAMES = "images", "image_0", "image_2", "frames"
 _IMU_KINDS = r"a|acc\w*|linear_?acc\w*", r"w|g|gyr\w*|omega|angular_?vel\w*"
+_QUICKEST_TURN = 8.0  # rad/s; above any vehicle's, and below most drives' in degrees
 _GRAVITY = 7.0, 13.0  # m/s^2
 
 
@@ -83,10 +84,11 @@ def read_clip(folder: Path, size: Size, fps: float | None, needs_imu: bool) -> C
         )
     intervals = np.full(steps, 1 / (fps or USUAL_FPS))
     if fps is None and "times.txt" in named:
-        intervals = np.diff(_numbers(_table(named["times.txt"], lambda cells: False))[:, -1])
+        times = _table(named["times.txt"], lambda cells: False)
+        intervals = np.diff(times.numbers(len(times.rows[0]) - 1))
         if len(intervals) != steps or not ((intervals > 0) & (intervals < 10)).all():
             raise InputError(
-                f"{named['times.txt']} needs each picture's seconds, rising; or give --fps"
+                f"{named['times.txt']} needs each picture's time in seconds, rising; or give --fps"
             )
     imu = np.zeros((steps, IMU_SAMPLES, 6), np.float32)
     if needs_imu and "imu.csv" not in named:
@@ -107,10 +109,16 @@ def _between_frames(path: Path, steps: int) -> np.ndarray:
             f"{path} needs six columns, or a header that names ax, ay, az, wx, wy and wz"
         )
     rows = _numbers(table, columns)
-    if len(rows) < steps or len(rows) % steps > 1:
+    if len(rows) < steps:
         raise InputError(
-            f"{path} has {len(rows):,} rows for {steps:,} steps between pictures; give the same "
-            "number for each step"
+            f"{path} has {len(rows):,} rows for {steps:,} steps between pictures; give at least "
+            "one for each step"
+        )
+    if columns and table.header and re.search("deg|°|dps", table.header[columns[5]].lower()):
+        rows[:, 3:] = np.radians(rows[:, 3:])
+    if (quickest := abs(rows[:, 3:]).max()) > _QUICKEST_TURN:
+        raise InputError(
+            f"{path} has a turn rate of {quickest:.0f}; give rad/s, or say deg/s in its header"
         )
     if not _GRAVITY[0] < (up := rows[:, 2].mean()) < _GRAVITY[1]:
         raise InputError(
@@ -118,7 +126,8 @@ def _between_frames(path: Path, steps: int) -> np.ndarray:
             "and then rad/s, each forward, left and up"
         )
     # The means over equal parts of each step keep its integral, at any rate.
-    sums = np.cumsum(np.insert(rows[: len(rows) // steps * steps], 0, 0, axis=0), axis=0)
+    rows = rows[:-1] if len(rows) % steps == 1 else rows  # that one is at the last picture
+    sums = np.cumsum(np.insert(rows, 0, 0, axis=0), axis=0)
     edges = np.linspace(0, len(sums) - 1, steps * IMU_SAMPLES + 1)
     parts = np.diff([np.interp(edges, np.arange(len(sums)), each) for each in sums.T]) / edges[1]
     return parts.T.reshape(steps, IMU_SAMPLES, 6).astype(np.float32)

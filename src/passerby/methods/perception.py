@@ -62,7 +62,8 @@ class PlaceLearning(_Perceiving):
         firsts = random.choice(random.integers(count, size=_NEIGHBOURHOODS), self._batch)
         rows = (firsts + random.integers(_STRETCH, size=self._batch)) % count
         views = self._tensor(np.concatenate([pairs.first[rows], pairs.second[rows]]))
-        views = reframed(views, views[..., 0], 0.2)[0] if count < _FEW else views
+        if count < _FEW and pairs.offsets is None:  # it would change the offsets
+            views = reframed(views, views[..., 0], 0.2)[0]
         first, second = self._learned(
             recoloured(mirrored("image", views) if mirror else views)
         ).chunk(2)
@@ -72,7 +73,7 @@ class PlaceLearning(_Perceiving):
         logits = (first @ second.T / _TEMPERATURE).masked_fill(self._tensor(is_near), -1e4)
         own = torch.arange(len(rows), device=self._device)
         both = functional.cross_entropy(logits, own) + functional.cross_entropy(logits.T, own)
-        if pairs.offsets is None or count < _FEW:
+        if pairs.offsets is None:
             return {"contrast": both / 2}
         true = pairs.offsets[rows] / OFFSET_SCALE * (_MIRROR[[0, 1, 5]] if mirror else 1)
         offset = _error(self._network.offset(first, second), self._tensor(true))

@@ -27,7 +27,7 @@ class RouteDriver(nn.Module):
 
 
 class RoutePolicy:
-    """Of the task it takes only the recorded views, and which episodes are over."""
+    """Of the task it takes only the recorded views, and which episodes are new or over."""
 
     def __init__(self, driver: RouteDriver, task: RouteTask) -> None:
         self.fusion, self._policy = driver.fusion(task), LearnedPolicy(driver.agent)
@@ -41,6 +41,7 @@ class RoutePolicy:
 
     def act(self, observation: Observation) -> np.ndarray:
         scores = self._task.scores
+        self.reset(self._task.episodes["steps"] == 0)  # a pose on the last route would mislead it
         (running,) = ((scores["time_limit"] > 0) & (scores["outcome"] == 0)).nonzero()
         if not len(running):
             return np.zeros((self._task.count, 2), np.float32)

@@ -33,12 +33,13 @@ from passerby.tasks.base import BatchedTask, Observation, checked_commands, plai
 from passerby.tasks.judge import COLLIDED, SUCCEEDED, Outcome
 
 GOAL_RADIUS = 2.0
+MOST_CARS = 1024
 IN_LANE = (LANE_WIDTH - WIDTH) / 2  # metres off its middle
 LANE_COST, STEERING_COST, COLLISION_COST = 1.0, 1.0, 25.0  # per metre outside, radian, and crash
 
 _SLOWEST, _GRACE = 10 / 3.6, 10.0  # m/s, and seconds
 _START_SPREAD = 0.3, 0.05  # the most metres and radians by which it starts off its route
-_MOST_CARS, _MOST_PEOPLE, _MOST_PROPS = 1024, 80, 640
+_MOST_PEOPLE, _MOST_PROPS = 80, 640
 
 SCORE = record(
     reward=np.float64,  # this and the next: of the last step
@@ -72,7 +73,7 @@ class RouteTask(BatchedTask):
         """Without a `level`, each environment goes up one after a success, and else down one.
         `busy` doubles the pedestrians."""
         super().__init__(count, split, reuse_arrays)
-        require_whole("the number of environments", count, 1, _MOST_CARS)
+        require_whole("the number of environments", count, 1, MOST_CARS)
         if level is not None:
             require_whole("--level", level, 0, HARDEST)
         self.level, self._busy, self.trips = level, busy, dict[int, Trip]()
@@ -102,7 +103,12 @@ class RouteTask(BatchedTask):
     def views(self, env: int, first: int = 0, count: int = POINTS) -> np.ndarray:
         """[count, 64, 128, 3]: pictures from these points of the route, taken beforehand in the
         empty streets at noon."""
-        trip = self.trips[env]
+        if (trip := self.trips.get(env)) is None:
+            raise InputError(
+                f"environment {env} has no route; check its number, and reset it first"
+            )
+        require_whole("first", first, 0, POINTS - 1)
+        require_whole("count", count, 1, POINTS)
         x, y, yaw = trip.route.points[first : first + count, :3].T
         return film_street(trip.scenery, trip.place, x + 1j * y, yaw, NOON, np.zeros(1)).image
 
