@@ -189,3 +189,10 @@ def test_a_person_on_the_left_is_in_the_way_only_if_that_bends_left():
     expected = np.zeros((2, 2, 7))
     expected[0, 1, 5] = expected[1, 1, 3] = 12 / (4 + 9 - LENGTH / 2) - 0.4
     np.testing.assert_allclose(in_the_way(labels, ways), expected.reshape(2, -1), atol=1e-6)
+
+
+def test_the_shipped_driver_follows_routes_by_its_camera(cli, refused):
+    options = "eval", "pretrained:route", "--level", 1, "--episodes", 8, "--split", "validation"
+    assert cli(*options)["success"] >= 7 / 8
+    assert cli(*options, "--blind")["success"] <= 2 / 8
+    assert "route" in refused("eval", "pretrained:nothing")

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from passerby.apps.scene_copies import own_scene
-from passerby.core.errors import InputError
+from passerby.core.errors import InputError, require_choice
 from passerby.core.robot import Robot
 from passerby.core.settings import RunConfig, SceneOptions
 from passerby.formats.robot_file import find_robot
@@ -19,9 +19,11 @@ from passerby.rollout.policy import Policy
 from passerby.scenes.catalog import load_scene
 from passerby.scenes.rules import REPLAY
 from passerby.scenes.scene import Scene
-from passerby.store.run import Run
+from passerby.store.run import SHIPPED, Run
 from passerby.tasks.catalog import scene_for_task
 from passerby.tasks.task import Task
+
+_PRETRAINED = "pretrained:"
 
 BASELINES: dict[str, PolicyMaker] = {
     "straight": lambda task: Straight(task.robot, task.time_step),
@@ -53,6 +55,10 @@ def open_policy(
 
 
 def find_run(name: str | Path) -> Run:
+    if str(name).startswith(_PRETRAINED):
+        shipped = sorted(each.name for each in SHIPPED.iterdir() if each.is_dir())
+        require_choice("pretrained policy", own := str(name).removeprefix(_PRETRAINED), shipped)
+        return Run(SHIPPED / own)
     if not Path(name).is_dir():
         raise InputError(
             f"{name} is not a run folder; check the path. A policy may also be an .onnx file, or "

@@ -158,7 +158,7 @@ class Request:
             "scene_options": options,
             "budget": self.budget or DEFAULT_BUDGET,
             "seed": self.seed or 0,
-            "model": None if self.model is None else str(self.model.resolve()),
+            "model": None if self.model is None else str(find_run(self.model).folder.resolve()),
             "checks": self.checks or 0,
         }
 
@@ -242,7 +242,7 @@ class Request:
             "--invisible": (self.invisible or None, config.invisible),
             "--checks": (self.checks, config.checks),
             "--data": ([str(path.resolve()) for path in self.data] or None, list(config.data)),
-            "--model": (self.model and str(self.model.resolve()), config.model),
+            "--model": (self.model and str(find_run(self.model).folder.resolve()), config.model),
         }
         for name, new in asdict(self.scene_options).items():
             asked[f"--{name}"] = (new or None, getattr(config.scene_options, name))

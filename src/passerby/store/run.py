@@ -13,6 +13,8 @@ from passerby.core.files import cannot_write, locked, require_new_folder, write_
 from passerby.store.checkpoint import previous_path
 from passerby.store.versions import check_header, header, read_document, write_document
 
+SHIPPED = Path(__file__).parents[1] / "weights"
+
 
 class Run:
     def __init__(self, folder: Path) -> None:
