@@ -220,3 +220,11 @@ def test_an_imu_file_in_any_order_and_at_any_rate(tmp_path):
     assert kitti.read_clip(tmp_path, (32, 32), None, False).intervals == pytest.approx([0.2, 0.3])
     with pytest.raises(InputError, match="gravity"):
         read("0,0,1,0,0,0\n" * 20)
+
+
+def test_odometry_learns_from_a_user_s_clip_by_one_sensor(cli, data, tmp_path):
+    clip, run = data / "odometry/kitti_vio/clip_01", tmp_path / "run"
+    options = "--data", clip, "--perception.sensors", "imu", "--steps", 2048, "--out", run
+    assert cli("train", "odometry", *options)["frames"] == 11  # the last fifth
+    losses = [row["step"] for row in Run(run).read_metrics()]
+    assert losses[-1] < losses[0] / 2

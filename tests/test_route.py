@@ -16,6 +16,7 @@ from passerby.tasks.judge import Outcome
 from passerby.tasks.route import COLLISION_COST, RouteTask
 from passerby.tasks.route_planner import RoutePlanner
 from passerby.tasks.route_truth import route_truth
+from passerby.tasks.sb3 import RouteVecEnv
 
 ONE = np.zeros(1, int)
 
@@ -196,3 +197,13 @@ def test_the_shipped_driver_follows_routes_by_its_camera(cli, refused):
     assert cli(*options)["success"] >= 7 / 8
     assert cli(*options, "--blind")["success"] <= 2 / 8
     assert "route" in refused("eval", "pretrained:nothing")
+
+
+def test_stable_baselines_gets_an_episode_s_last_picture_and_the_next_s_first():
+    env, ended = RouteVecEnv(1, level=0, seed=0), [False]
+    first = env.reset()["route"].copy()
+    while not ended[0]:
+        observation, _, ended, (info,) = env.step(np.float32([[4, -0.3]]))
+    assert info["collision"]
+    np.testing.assert_array_equal(info["terminal_observation"]["route"], first[0])
+    assert (observation["route"] != first).any()
