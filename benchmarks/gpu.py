@@ -17,11 +17,13 @@ from typing import Any
 import torch
 
 from passerby import InputError
+from passerby.apps.learn import learned
 from passerby.apps.request import Request
-from passerby.apps.train import train
 from passerby.core.errors import require_choice
-from passerby.core.settings import Budget, PPOSettings, SceneOptions
+from passerby.core.settings import Budget, SceneOptions
 from passerby.models.tensors import require_device
+from passerby.rollout.evaluate import Trial, evaluate
+from passerby.rollout.learned import LearnedPolicy
 from passerby.scenes.catalog import load_scene
 from passerby.studies.agreement import compare_devices
 from passerby.studies.bench.timing import stepper, take_turns
@@ -31,7 +33,7 @@ TARGET_STEPS_PER_SECOND, TARGET_SUCCESS = 500_000, 0.9
 SCENES = {"simple": "", "city,office,modern,cathedral,gallery,replica,interiors:4": "all"}
 BATCHES = (1024, 4096, 16_384)
 MINUTES = (1, 2, 4)
-LARGE_BATCHES = PPOSettings(envs=2048, minibatch=4096)
+LARGE_BATCHES = {"ppo": {"envs": 2048, "minibatch": 4096}}
 
 Findings = Iterator[dict[str, Any]]
 
@@ -58,8 +60,12 @@ def speed(folder: Path) -> Findings:
 
 def learning(folder: Path) -> Findings:
     for minutes in MINUTES:  # whole runs, since the learning rate falls over each
-        request = Request("wm-ppo", budget=Budget(minutes=minutes), ppo=LARGE_BATCHES)
-        result = train(request, folder / f"run-{minutes}", False, 500, "cuda") or {}
+        request = Request("wm-ppo", budget=Budget(minutes=minutes), settings=LARGE_BATCHES)
+        with learned(request, folder / f"run-{minutes}", False, "cuda") as trained:
+            assert trained is not None
+            policy, trial = LearnedPolicy(trained.networks), Trial(trained.scene)
+            result = evaluate(lambda _, own=policy: own, trial, 500).summary
+            result["steps"] = trained.position.steps
         yield {f"after_{minutes}_minutes": {key: result[key] for key in ("steps", "success")}}
         if result["success"] >= TARGET_SUCCESS:
             yield {"minutes_to_90_percent": minutes, "passed": True}

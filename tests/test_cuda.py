@@ -15,9 +15,11 @@ from passerby.sim.sensors.frame import draw_frame
 from passerby.sim.sensors.laser import sweep
 from passerby.sim.sensors.rays import make_rays
 from passerby.sim.sensors.surroundings import look_round
+from passerby.sim.sensors.survey import survey
 from passerby.sim.step import carry_out
 from passerby.tasks.camera import CameraTask
 from passerby.tasks.crowd import CrowdTask
+from passerby.tasks.geometry import surveyor_of
 from passerby.tasks.lidar import LidarTask
 
 cuda = pytest.importorskip("numba_cuda") and pytest.importorskip("numba.cuda")
@@ -31,7 +33,7 @@ def test_the_kernels_agree_with_the_cpu_under_the_cuda_simulator():
     assert done.stdout.count("agrees") == 3
 
 
-@pytest.mark.parametrize("job", [carry_out, draw_frame, sweep, make_rays, look_round])
+@pytest.mark.parametrize("job", [carry_out, draw_frame, sweep, make_rays, look_round, survey])
 def test_the_kernels_compile_for_an_h100(simple, monkeypatch, job):
     from passerby.sim.launch.cuda import compiled
 
@@ -39,7 +41,8 @@ def test_the_kernels_compile_for_an_h100(simple, monkeypatch, job):
     monkeypatch.setattr(
         Cpu, "run", lambda _, job, envs, parts, given, *rest: launches.update({job: given})
     )
-    CameraTask(simple, 2, laser=True).reset()
+    (task := CameraTask(simple, 2, laser=True)).reset()
+    surveyor_of(task).measure()
     CrowdTask(simple, 2).reset()
     LidarTask(simple, 2).reset()
     *arguments, scratch = launches[job]

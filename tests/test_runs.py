@@ -18,7 +18,8 @@ from passerby.studies.encoding import write_video
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 PHASES = ["collect", "vision", "dynamics", "controller"]
-SMALL = ["--steps", "24000", "--ppo.envs", "16", "--episodes", "1"]
+OFFLINE = ["--world-model.architecture", "transformer"]
+SMALL = ["--steps", "24000", "--ppo.envs", "16", "--episodes", "1", *OFFLINE]
 
 # Trains in a process of its own, which sends itself a signal just after a checkpoint of each phase.
 SIGNALLED = """
@@ -129,12 +130,12 @@ def test_a_full_disk_is_named_and_the_last_checkpoint_survives(run):
 def test_the_smallest_time_budget_passes_through_every_phase(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs/wm-ppo-simple-1").mkdir(parents=True)
-    result = cli("train", "wm-ppo", "--minutes", 0.0001, "--episodes", 1)
+    result = cli("train", "wm-ppo", "--minutes", 0.0001, "--episodes", 1, *OFFLINE)
     run = Run(tmp_path / result["run"])
     assert run.folder.name == "wm-ppo-simple-2"
     assert [row["phase"] for row in run.read_metrics()] == PHASES
     assert not run.episodes.exists()
-    for path, version in ((run.config, 6), (run.results, 1)):
+    for path, version in ((run.config, 7), (run.results, 1)):
         assert json.loads(path.read_text())["version"] == version
 
 
@@ -176,6 +177,7 @@ def test_a_damaged_checkpoint_is_refused_and_the_mend_works(cli, refused, run):
         (["--dreamer.envs", 8], "is for dreamer"),
         (["--world-model.targets", "images", "--ppo.input", "geometry"], "learned distances"),
         (["--size", "paper-large", "--world-model.architecture", "rssm"], "is a transformer"),
+        (["--world-model.architecture", "gru", "--ppo.input", "z"], "the gru"),
         (["--data", "nowhere"], "check the path"),
         (["--model", "nowhere"], "check the path"),
     ],

@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import nn
 
+from passerby.apps.fine_tuning import take_weights
+from passerby.apps.policies import find_run
 from passerby.apps.request import Request
 from passerby.apps.route_run import take_senses
 from passerby.apps.runs import take_trained_part
@@ -32,6 +34,8 @@ from passerby.rollout.trials import AnyScene, teacher_for, trial_of
 from passerby.scenes.scene import Scene
 from passerby.store.episodes import EpisodeStore
 from passerby.store.run import Run
+from passerby.tasks.camera import CameraTask
+from passerby.tasks.geometry import surveyor_of
 from passerby.tasks.town_footage import town_clips, town_labelled
 from passerby.tasks.traffic import Logs
 
@@ -85,7 +89,7 @@ def _start(request: Request, out: Path | None, locks: ExitStack) -> tuple[Run, R
         if isinstance(scene, Scene):
             copy_scene(source, run, config)
         elif config.model is not None and config.task == "driving":
-            run.add_learned_scenes(Run(Path(config.model)).learned_scenes())
+            run.add_learned_scenes(find_run(config.model).learned_scenes())
         run.write_config(asdict(config))
         return str(run.folder)
 
@@ -100,7 +104,7 @@ def _require_playable(config: RunConfig, scene: AnyScene) -> None:
     if not isinstance(scene, Logs):
         trial_of(config, scene, "train").task(1)
         return
-    learned = set() if config.model is None else set(Run(Path(config.model)).learned_scenes())
+    learned = set() if config.model is None else set(find_run(config.model).learned_scenes())
     for store in map(EpisodeStore, config.data):
         if "scene" in store.fields:
             learned |= set(store.read("scene", (store.lengths + 1).cumsum() - 1).tolist())
@@ -133,7 +137,9 @@ def _learn(
         if isinstance(networks, RouteDriver):
             take_senses(networks.senses, Path(config.model), config)
         else:
-            take_trained_part(networks, Run(Path(config.model)))
+            take_trained_part(networks, find_run(config.model))
+    if config.start is not None and not run.has_checkpoint():
+        take_weights(networks, config)
     networks.to(device)
     return networks, loop.train(networks, phases_of(networks, scene, config, run), config, run)
 
@@ -141,12 +147,14 @@ def _learn(
 def _warm_up(config: RunConfig, scene: AnyScene, device: str) -> None:
     """So that compilation is not taken from the budget."""
     trial = trial_of(config, scene, "train")
-    if isinstance(trial, Trial) and device != "cpu":
-        (on_device := replace(trial, device=device).task(1)).reset()
-        frame(on_device)
-    task = trial.task(1)
-    task.reset()
-    frame(task)
+    is_online = config.world_model.architecture == "gru" and config.method == "wm-ppo"
+    for where in dict.fromkeys([device] if is_online else [device, "cpu"]):
+        task = (replace(trial, device=where) if isinstance(trial, Trial) else trial).task(1)
+        task.reset()
+        if is_online and isinstance(task, CameraTask):
+            surveyor_of(task).measure()
+        else:
+            frame(task)
     if config.task == "crowd" or config.method in IMITATION_METHODS:
         teacher = teacher_for(task)
         teacher.reset(np.ones(1, bool))

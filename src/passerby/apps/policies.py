@@ -67,6 +67,13 @@ def find_run(name: str | Path) -> Run:
     return Run(Path(name))
 
 
+def lasting_name(name: str | Path | None) -> str | None:
+    """What a config keeps of a run that it refers to."""
+    if name is None or str(name).startswith(_PRETRAINED):
+        return None if name is None else str(name)
+    return str(find_run(name).folder.resolve())
+
+
 def scene_for_run(
     run: Run,
     config: RunConfig,

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from passerby.apps.fine_tuning import inherited, require_fit, starting_config
 from passerby.apps.imitation import imitation_run
 from passerby.apps.perception_run import perception_run
-from passerby.apps.policies import find_run, with_own_options
+from passerby.apps.policies import find_run, lasting_name, with_own_options
 from passerby.apps.route_run import route_run
 from passerby.apps.runs import (
     find_store,
@@ -92,6 +93,7 @@ class Request:
     size: str | None = None
     data: tuple[Path, ...] = ()
     model: Path | None = None
+    start: Path | None = None
     checks: int | None = None
     settings: recipes.Overrides = field(default_factory=dict)
 
@@ -111,6 +113,12 @@ class Request:
                     f"--{option.replace('_', '-')} is for {', '.join(methods)}, not {self.method}; "
                     "leave it out"
                 )
+        if self.start is not None:
+            starting_config(self.start, self.method)
+            if self.model or self.data or self.size or task == "route":
+                raise InputError(
+                    "--from is a whole trained policy; leave out --model, --data, --size and --task"
+                )
         if given["model"] and ((self.data and not imitates) or self.settings.get("world_model")):
             raise InputError(
                 "--model is a world model that is already trained; "
@@ -118,7 +126,7 @@ class Request:
             )
 
     def new_run(self) -> tuple[RunConfig, AnyScene, str | list[Source]]:
-        """Its config, its scene, and where that is read from: by default, as for the --model."""
+        """Its config, its scene, and where that is read from: by default, as in the earlier run."""
         if self.method in PERCEPTION_METHODS:
             return perception_run(self), Towns(), TOWN
         if self.method in IMITATION_METHODS:
@@ -127,17 +135,17 @@ class Request:
             return route_run(self), Towns(), TOWN
         if self.model is not None and task == "lidar":
             raise InputError(f"{self.method} takes --model only with --task route; add that")
-        if self.model is None or self.scene is not None:
+        if (earlier := self.model or self.start) is None or self.scene is not None:
             source = self.scene or DEFAULT_SCENES[task]
             scene = scene_for_task(task, source, self.body(), self.scene_options)
             return self._config(scene, source, self.scene_options), scene, source
-        taken = self._taken_config(run := find_run(self.model))
+        taken = read_config(run := find_run(earlier))
         sources, options = own_sources(run, taken), with_own_options(self.scene_options, taken)
         scene = replace(load_scene(sources, self.body(), options), name=taken.scene)
         return self._config(scene, sources, options), scene, sources
 
     def body(self) -> Robot | None:
-        """The one asked for, or that of the model or the data. None leaves it to the scene."""
+        """The one asked for, or the earlier run's or the data's. None leaves it to the scene."""
         asked = None if self.robot is None else find_robot(self.robot).for_learning()
         if self.model is not None:
             own = read_config(find_run(self.model)).robot
@@ -146,6 +154,8 @@ class Request:
                     f"--model {self.model} learned with robot {own.name}; leave out --robot"
                 )
             return own
+        if asked is None and self.start is not None:
+            return read_config(find_run(self.start)).robot
         if asked is None and self.data and "robot" in (source := find_store(self.data[0]).source):
             return Robot.from_dict(source["robot"]).for_learning()
         return asked
@@ -159,6 +169,7 @@ class Request:
             "budget": self.budget or DEFAULT_BUDGET,
             "seed": self.seed or 0,
             "model": None if self.model is None else str(find_run(self.model).folder.resolve()),
+            "start": lasting_name(self.start),
             "checks": self.checks or 0,
         }
 
@@ -169,8 +180,11 @@ class Request:
         simulated = not (self.method == "world-model" and stores and self.scene is None)
         has_distances = simulated or any("room" in store.fields for store in stores.values())
         learned = {store.fingerprint(): training_count(len(store)) for store in stores.values()}
-        settings = self._settings(has_distances)
-        return RunConfig(
+        settings, earlier = self._settings(has_distances), taken
+        if self.start is not None:
+            earlier = starting_config(self.start, self.method)
+            settings = inherited(earlier, settings)
+        config = RunConfig(
             method=self.method,
             task=task_of(self.method, self.task),
             scene=scene.name,
@@ -178,22 +192,31 @@ class Request:
             robot=scene.robot,
             **self.common(options),
             data={path: len(store) for path, store in stores.items()},
-            learned=taken.learned if taken else learned,
+            learned=earlier.learned if earlier else learned,
             simulated=simulated,
             probed=taken.method if taken and self.method == "probe" else None,
             **recipes.resolve(self.method, self.size or "small", settings, trained, self.task),
         )
+        if self.start is not None:
+            require_fit(config)
+        return config
 
     def _settings(self, has_distances: bool) -> recipes.Overrides:
         """A controller must not steer by distances that the model never learned."""
         if has_distances:
-            return self.settings
+            return self._for_data(self.settings) if self.data else self.settings
         model = {"targets": "images", **self.settings.get("world_model", {})}
         if model["targets"] != "images":
             raise InputError(
                 "the --data have no true distances; add --scene, or leave out --world-model.targets"
             )
         return {**self.settings, "world_model": model}
+
+    @staticmethod
+    def _for_data(settings: recipes.Overrides) -> recipes.Overrides:
+        """Stored episodes need a model that learns from them beforehand."""
+        model = {"architecture": "transformer", **settings.get("world_model", {})}
+        return {**settings, "world_model": model}
 
     def _taken_config(self, run: Run) -> RunConfig:
         """Of the --model, which must have got far enough."""
@@ -243,6 +266,7 @@ class Request:
             "--checks": (self.checks, config.checks),
             "--data": ([str(path.resolve()) for path in self.data] or None, list(config.data)),
             "--model": (self.model and str(find_run(self.model).folder.resolve()), config.model),
+            "--from": (lasting_name(self.start), config.start),
         }
         for name, new in asdict(self.scene_options).items():
             asked[f"--{name}"] = (new or None, getattr(config.scene_options, name))
@@ -251,6 +275,9 @@ class Request:
             trained = config.world_model if config.model and config.task != "route" else None
             if not config.simulated and config.world_model.targets == "images":
                 settings = self._settings(has_distances=False)
+            if config.method == "wm-ppo":  # whose architecture follows from more than the size
+                own = {"architecture": config.world_model.architecture}
+                settings = {**settings, "world_model": own | dict(settings.get("world_model", {}))}
             if config.method in IMITATION_METHODS:  # what the data decided is not of the size
                 settings = {name: dict(settings.get(name, {})) for name in GROUPS}
                 settings["world_model"].setdefault("targets", config.world_model.targets)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from tyro.conf import Positional
 
 from passerby.cli.options import SceneCommand
+from passerby.core.files import numbered_file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +15,11 @@ class Dream(SceneCommand):
     """Film a world model's dreams beside the truth, and plot their error step by step."""
 
     model: Positional[Path]
-    """A run of world-model, wm-ppo or dreamer; or of d-bc or ditto, whose policy is then filmed
-    driving in the dream."""
-    out: Path
-    """A new .mp4 or .gif file. The plot is written beside it, as .png."""
+    """pretrained:world; a run of world-model, wm-ppo or dreamer; or one of d-bc or ditto, whose
+    policy is then filmed driving in the dream."""
+    out: Path | None = None
+    """A new .mp4 or .gif file. The plot is written beside it, as .png. Default: dream-1.mp4, or
+    the next number that is free."""
     scene: str | None = None
     """Where to simulate the episodes. Default: the run's own scene."""
     data: tuple[Path, ...] = ()
@@ -40,5 +42,6 @@ class Dream(SceneCommand):
 
         names = "scene", "robot", "data", "episodes", "filmed", "context", "length", "split", "seed"
         given = {name: getattr(self, name) for name in names}
-        result = dream(self.model, self.out, options=self.scene_options(), **given)
+        out = self.out or numbered_file("dream", ".mp4", ".png")
+        result = dream(self.model, out, options=self.scene_options(), **given)
         return {name: value for name, value in result.items() if self.json or name != "curves"}

@@ -45,8 +45,8 @@ class SceneCommand(SceneOptions, Command):
 @dataclass(frozen=True, kw_only=True)
 class PolicyCommand(SceneCommand):
     policy: Positional[str]
-    """A run folder, an .onnx file, pretrained:route, or a baseline: straight, planner, explorer,
-    orca, expert or coast."""
+    """A run folder, an .onnx file, pretrained:NAME (camera, camera-simple, lidar, crowd, driving or
+    route), or a baseline: straight, planner, explorer, orca, expert or coast."""
     task: TaskName | None = None
     """What the robot senses and must do. Default: the policy's own, which for orca is crowd, for
     expert and coast driving, and for the other baselines camera."""

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from tyro.conf import Positional
+from tyro.conf import Positional, arg
 
 from passerby.cli.options import SceneCommand
 from passerby.core.crowd_settings import SARLSettings
+from passerby.core.errors import InputError
 from passerby.core.imitation_settings import Cone, ImitationSettings
 from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.perception_settings import PerceptionSettings
@@ -28,8 +29,8 @@ from passerby.core.settings import (
 class Train(SceneCommand):
     """Train a policy or a world model, evaluate it and write a report."""
 
-    method: Positional[Method]
-    """wm-ppo: PPO on a world model's frozen features. ppo: end to end from images. dreamer:
+    method: Positional[Method | None] = None
+    """wm-ppo: PPO on what a world model believes. ppo: end to end from images. dreamer:
     an actor and a critic that learn inside a world model. world-model: only the model. probe:
     a decoder of depth and labels. sarl: a value network that attends to people. l2b: the same,
     with a beep that asks them to make room. sac and ddpg: an actor on a few laser rays.
@@ -37,7 +38,7 @@ class Train(SceneCommand):
     actions from each frame. d-bc: the same from a world model's state. ditto: learn to stay like
     the teacher inside that model. place, segmenter and odometry: networks that recognise places,
     label pixels, and follow a camera's and an IMU's motion. rddrl: those three fused, under a
-    model that remembers and an actor that thinks ahead."""
+    model that remembers and an actor that thinks ahead. Default with --from: that policy's."""
     task: TaskName | None = None
     """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
     otherwise camera. bc, d-bc and ditto take any but route; by default that of their --data, or
@@ -80,6 +81,9 @@ class Train(SceneCommand):
     """For wm-ppo, rddrl, d-bc and ditto: a run whose world model to take, in place of a new one.
     For probe: the run whose encoder to probe; without one it trains its own. In task route: a
     run whose three senses to take, or a folder with a run each of place, segmenter and odometry."""
+    start: Annotated[Path | None, arg(name="from")] = None
+    """A policy to fine-tune: pretrained:camera, or any run of wm-ppo, ppo, sac, ddpg, sarl or l2b.
+    The new run takes its weights and, by default, its robot and scene."""
     checks: int | None = None
     """Score the policy on 100 validation episodes so many times while it learns. Default: 0."""
     world_model: WorldModelSettings = field(default_factory=WorldModelSettings)
@@ -99,7 +103,7 @@ class Train(SceneCommand):
         from passerby.apps.train import train
 
         request = Request(
-            method=self.method,
+            method=self.method or self._inherited_method(),
             task=self.task,
             scene=self.scene,
             people=self.people,
@@ -111,7 +115,15 @@ class Train(SceneCommand):
             size=self.size,
             data=self.data,
             model=self.model,
+            start=self.start,
             checks=self.checks,
             settings={group: self.given(group) for group in GROUPS},
         )
         return train(request, self.out, self.resume, self.episodes, self.device)
+
+    def _inherited_method(self) -> str:
+        from passerby.apps.policies import find_run
+
+        if self.start is None:
+            raise InputError("name a method, such as `passerby train wm-ppo`, or give --from")
+        return str(find_run(self.start).read_config().get("method"))

@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
+import itertools
 import os
 import secrets
 import shutil
@@ -69,6 +70,12 @@ def require_new_file(option: str, path: Path, suffixes: tuple[str, ...]) -> None
         raise InputError(f"{option} {path} must end in {' or '.join(suffixes)}")
     if path.exists():
         raise InputError(f"{option} {path} already exists; remove it or choose another name")
+
+
+def numbered_file(stem: str, *suffixes: str) -> Path:
+    """The first of stem-1, stem-2, ... that is free with every suffix; it takes the first."""
+    names = (Path(f"{stem}-{number}{suffixes[0]}") for number in itertools.count(1))
+    return next(name for name in names if not any(name.with_suffix(s).exists() for s in suffixes))
 
 
 def is_free(folder: Path, *leftovers: str) -> bool:

@@ -30,7 +30,12 @@ _SMALL: dict[str, dict[str, Any]] = {
     "transformer": {},
     "rssm": {"width": 192, "groups": 24, "classes": 8},
     "tssm": {"groups": 48, "classes": 4},
+    "gru": {"convolutions": "columns", "latent": 128, "width": 256, "hidden": 256}
+    | {"learning_rate": 3e-3},
 }
+_WITH_GRU = {"horizon": 32, "minibatch": 1024, "epochs": 1, "learning_rate": 2e-3}
+_WITH_GRU |= {"discount": 0.995, "progress_bonus": 4.0, "collision_penalty": 100.0}
+_WITH_GRU |= {"crowding_penalty": 2.0}
 _BY_METHOD: dict[str, dict[str, Any]] = {
     # Its pictures are the point, where a controller's model spends little on them.
     "world-model": {"decoder_channels": 48, "decoded": 64, "person_weight": 4.0},
@@ -93,10 +98,15 @@ def resolve(
         return {"sarl": SARLSettings(**sized | dict(given.get("sarl", {})))}
     if method in (*LIDAR_METHODS, "rddrl"):
         return _off_policy(method, size, given, trained, task_of(method, task))
-    model = trained or _world_model(method, size, given.get("world_model", {}))
+    asked = dict(given.get("world_model", {}))
+    if (method, size) == ("wm-ppo", "small") and _suits_gru(given):
+        asked.setdefault("architecture", "gru")
+    model = trained or _world_model(method, size, asked)
     if trained and method == "probe":
         model = replace(trained, **_BY_METHOD["probe"])
     ppo: dict[str, Any] = {} if size == "small" else {"width": 1024, "input": "z"}
+    if model.architecture == "gru":
+        ppo = dict(_WITH_GRU)
     if model.targets == "images":
         ppo.setdefault("input", "memory")
     dreamer = {} if size == "small" else {"width": 400}
@@ -105,6 +115,14 @@ def resolve(
         "ppo": PPOSettings(**ppo | dict(given.get("ppo", {}))),
         "dreamer": DreamerSettings(**dreamer | dict(given.get("dreamer", {}))),  # type: ignore[arg-type]
     }
+
+
+def _suits_gru(given: Overrides) -> bool:
+    """Whether nothing is asked that only a model which learns beforehand can do."""
+    model = {"targets": "geometry", **given.get("world_model", {})}
+    steers_by = given.get("ppo", {}).get("input", "geometry")
+    is_offline = model.keys() & {"frames", "layers", "heads", "context", "windows", "recipe"}
+    return model["targets"] == steers_by == "geometry" and not is_offline
 
 
 def _off_policy(
@@ -127,6 +145,8 @@ def _world_model(method: str, size: str, given: Mapping[str, Any]) -> WorldModel
     architecture = given.get("architecture", "rssm" if has_own_recipe else "transformer")
     if size == "small":
         values = _SMALL[architecture] | _BY_METHOD.get(method, {})
+    elif architecture == "gru":
+        raise InputError("the gru has no published size; leave out --size")
     elif size == "paper-large" and architecture != "transformer":
         raise InputError(f"--size paper-large is a transformer; for the {architecture} use paper")
     else:

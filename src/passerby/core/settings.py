@@ -39,7 +39,7 @@ Method = Literal[
     "rddrl",
 ]
 TaskName = Literal["camera", "lidar", "crowd", "driving", "route"]
-Architecture = Literal["transformer", "rssm", "tssm"]
+Architecture = Literal["transformer", "rssm", "tssm", "gru"]
 Size = Literal["small", "paper", "paper-large"]
 
 DEFAULT_SCENES = {"camera": "simple", "lidar": "room-dynamic", "crowd": "circle", "driving": "town"}
@@ -95,22 +95,23 @@ class SceneOptions:
 
 @dataclass(frozen=True)
 class WorldModelSettings:
-    """The world model. These are wm-ppo's defaults; docs/world-models.md has the others."""
+    """The world model. These are the transformer's defaults; docs/world-models.md has others."""
 
     architecture: Architecture = "transformer"
-    """What predicts the next frame. dreamer takes only the rssm."""
+    """What remembers and predicts. The gru, wm-ppo's default, learns while its controller drives.
+    dreamer takes only the rssm."""
     targets: Literal["geometry", "images"] = "geometry"
     """geometry: it also learns true distances, wherever the episodes have them."""
     frames: int = 180_000
     """Most frames to collect; each takes 13-17 kB of disk until training ends."""
-    convolutions: Literal["quick", "paper"] = "quick"
+    convolutions: Literal["quick", "columns", "paper"] = "quick"
     """The form of the encoder and decoder, for `ppo` too."""
     channels: int = 16
-    """Channels of the quick encoder's first layer, for `ppo` too."""
+    """Channels of a small encoder's first layer, for `ppo` too."""
     decoder_channels: int = 32
-    """Channels of the quick decoder's first layers."""
+    """Channels of a small decoder's first layers."""
     latent: int = 64
-    """Size of a frame's code, which is the transformer's z."""
+    """Size of a frame's code, which is the z of the transformer and the gru."""
     groups: int = 16
     """Categorical choices in the z of the rssm and tssm."""
     classes: int = 16
@@ -145,7 +146,7 @@ class WorldModelSettings:
         ranges = {"learning_rate": 1, "person_weight": 100, "code_weight": 1000}
         require_ranges(self, "--world-model", most, ranges)
         require_whole("--world-model.decoder-channels", self.decoder_channels, 2, 512)
-        if self.width % self.heads and self.architecture != "rssm":
+        if self.width % self.heads and self.architecture in ("transformer", "tssm"):
             raise InputError("--world-model.heads must divide --world-model.width")
         if self.recipe == "paper" and self.targets != "images":
             raise InputError("--world-model.recipe paper needs --world-model.targets images")
@@ -158,7 +159,8 @@ class WorldModelSettings:
 
 @dataclass(frozen=True)
 class PPOSettings:
-    """The controller of wm-ppo and ppo, and how it learns."""
+    """The controller of wm-ppo and ppo, and how it learns. docs/training.md has the defaults that
+    differ with the gru."""
 
     input: Literal["geometry", "z", "memory", "sequence"] = "geometry"
     """What it gets of a world model. geometry: predicted distances and h. memory: z and h, the
@@ -187,10 +189,15 @@ class PPOSettings:
     """Training reward per metre gained towards the goal, beside the task's own."""
     collision_penalty: float = 50.0
     """Training cost of a collision, beside the task's own."""
+    crowding_penalty: float = 0.0
+    """Training cost of a step that touches a person; it fades out at half a metre."""
+    guided: float = 0.0
+    """Share of the layouts of `interiors` that give waypoints in training, as a user's files do."""
 
     def check(self) -> None:
         most = {"envs": 8192, "horizon": 1024, "minibatch": 65_536, "epochs": 100, "width": 4096}
-        require_ranges(self, "--ppo", most, _REWARD_RANGES | {"clip": 1})
+        ranges = _REWARD_RANGES | {"clip": 1, "crowding_penalty": 1000, "guided": 1}
+        require_ranges(self, "--ppo", most, ranges)
         require_whole("--ppo.envs times --ppo.horizon", self.envs * self.horizon, 2, 262_144)
 
 
@@ -301,6 +308,8 @@ class RunConfig:
     """Whether the world model also learns from episodes that the run collects."""
     model: str | None = None
     """The run whose trained world model this one took, or whose encoder it probes."""
+    start: str | None = None
+    """The policy whose weights this run began with."""
     probed: str | None = None
     """For a probe, the method of that run."""
     checks: int = 0
@@ -330,11 +339,26 @@ class RunConfig:
                 "--ppo.input geometry needs a world model that learned distances; "
                 "choose z, memory or sequence"
             )
+        if model.architecture == "gru" and self.method != "probe":
+            self._check_gru()
         if model.convolutions == "paper" and self.body.resolution != (64, 64):
             height, width = self.body.resolution
             raise InputError(
                 f"the paper's networks take images of 64 x 64, and those of {self.body.name} are "
                 f"{width} x {height}; use --size small"
+            )
+
+    def _check_gru(self) -> None:
+        if self.method != "wm-ppo" or self.data:
+            raise InputError(
+                "the gru learns only from wm-ppo's own driving; "
+                "choose another --world-model.architecture"
+            )
+        require_whole("the gru's --ppo.horizon", self.ppo.horizon, 2, 1024)
+        if (self.world_model.targets, self.ppo.input) != ("geometry", "geometry"):
+            raise InputError(
+                "the gru learns and gives distances; leave out --world-model.targets and "
+                "--ppo.input, or choose another --world-model.architecture"
             )
 
     @property

@@ -15,6 +15,7 @@ from passerby.tasks.camera import CameraTask
 from passerby.tasks.judge import COLLIDED
 
 _REWARD_SCALE = 1 / 50
+_PERSONAL_SPACE = 0.5  # metres
 
 
 class Transitions(NamedTuple):
@@ -45,6 +46,14 @@ def shaping(
 
 def shaped_reward(reward: np.ndarray, scores: np.ndarray, settings: PPOSettings) -> np.ndarray:
     return ((reward + shaping(scores, settings)) * _REWARD_SCALE).astype(np.float32)
+
+
+def crowding(task: CameraTask) -> np.ndarray:
+    """[N] from 0 to 1: how close the last step came to a person. Near misses are many times as
+    common as collisions, and teach the same lesson."""
+    touching = task.scene.stage.places["contact_radius"][task.episodes["place"]] + task.robot.radius
+    gap = task.simulator.robots["closest"] - touching
+    return (1 - gap / _PERSONAL_SPACE).clip(0, 1) ** 2
 
 
 class Actor:
@@ -80,7 +89,8 @@ class Actor:
             feedback = task.step(action.numpy(force=True))
 
             log_odds = logits.log_softmax(dim=-1).gather(-1, action[:, None])[:, 0]
-            reward = self._tensor(shaped_reward(feedback.reward, task.scores, self._settings))
+            reward = feedback.reward - self._settings.crowding_penalty * crowding(task)
+            reward = self._tensor(shaped_reward(reward, task.scores, self._settings))
             ended, final_value = self._tensor(feedback.ended), torch.zeros_like(value)
             if feedback.truncated.any():
                 timed_out = self._tensor(np.flatnonzero(feedback.truncated))
@@ -90,13 +100,17 @@ class Actor:
                 outcomes += task.scores["outcome"][feedback.ended].tolist()
                 task.reset(feedback.ended)
                 agent.forget(ended, self._memory)
-            self._percept = agent.perceive(self._observation, self._memory)
+            self._percept = self._perceive(t)
         return Gathered(
             tuple(kept.flatten(0, 1) for kept in percepts),
             Transitions(*map(torch.stack, zip(*steps, strict=True))),
             agent(*self._percept)[1],
             outcomes,
         )
+
+    def _perceive(self, t: int) -> Percept:
+        """The observation after step `t` of a horizon."""
+        return self._agent.perceive(self._observation, self._memory)
 
     def _value_now(self, envs: Tensor) -> Tensor:
         """The value of the present observation, leaving the memory as it is."""

@@ -15,14 +15,15 @@ from passerby.methods.footage import perception_phases
 from passerby.methods.imitation import imitation_phases
 from passerby.methods.locator import LocatorLearning
 from passerby.methods.loop import Advance, Learner, Phase
-from passerby.methods.offline import offline_phases
+from passerby.methods.offline import learns_offline, offline_phases
+from passerby.methods.online import OnlinePPO
 from passerby.methods.ppo import new_ppo
 from passerby.methods.practice import Practice, RobotPractice, RoutePractice
 from passerby.methods.rddrl import RDDRL
 from passerby.methods.route import sense_phases
 from passerby.methods.sac import SAC
 from passerby.methods.sarl import IMITATION_SHARE, ValueLearning
-from passerby.models.agents import Agent, PPOAgent
+from passerby.models.agents import Agent, PPOAgent, WorldModelAgent
 from passerby.models.catalog import build_networks
 from passerby.models.deducing import DeducingAgent
 from passerby.models.dreamer import DreamerAgent
@@ -77,17 +78,13 @@ def phases_of(networks: nn.Module, scene: AnyScene, config: RunConfig, run: Run)
         return offline_phases(networks, scene, config, run)
     if isinstance(networks, CrowdAgent):
         walker, quota = networks, (config.budget.steps or math.inf) * IMITATION_SHARE
-        return [
-            Phase(
-                "imitation",
-                lambda: ValueLearning(walker, scene, config, imitates=True),
-                IMITATION_SHARE,
-                quota,
-            ),
-            Phase("value", lambda: _policy_learner(walker, scene, config), ends_at=1.0),
-        ]
+        imitation = Phase(
+            "imitation", lambda: ValueLearning(walker, scene, config, True), IMITATION_SHARE, quota
+        )
+        value = Phase("value", lambda: _policy_learner(walker, scene, config), ends_at=1.0)
+        return [value] if config.start else [imitation, value]
     phases, model = [], getattr(networks, "world_model", None)
-    if isinstance(model, WorldModel) and config.method != "dreamer" and config.model is None:
+    if isinstance(model, WorldModel) and learns_offline(config):
         phases = offline_phases(model, scene, config, run)
     if isinstance(networks, Agent):
         name = "dreamer" if config.method == "dreamer" else "controller"
@@ -96,8 +93,10 @@ def phases_of(networks: nn.Module, scene: AnyScene, config: RunConfig, run: Run)
 
 
 def _policy_learner(agent: Agent, scene: Scene, config: RunConfig) -> Learner:
-    if isinstance(agent, PPOAgent):
-        learner: Learner = new_ppo(agent, scene, config.ppo, team.own_seed(config.seed))
+    if isinstance(agent, WorldModelAgent) and config.world_model.architecture == "gru":
+        learner: Learner = OnlinePPO(agent, scene, config.ppo, team.own_seed(config.seed))
+    elif isinstance(agent, PPOAgent):
+        learner = new_ppo(agent, scene, config.ppo, team.own_seed(config.seed))
     elif isinstance(agent, CrowdAgent):
         learner = ValueLearning(agent, scene, config, imitates=False)
     elif isinstance(agent, ValuedAgent):

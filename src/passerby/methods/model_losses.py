@@ -4,7 +4,9 @@ distances; `view`, `room` and `labels` are there only if the model may learn fro
 import torch
 from torch import Tensor
 
+from passerby.models.code_model import CodeModel
 from passerby.models.distributions import divergence
+from passerby.models.gru_model import OUTLOOK
 from passerby.models.images import to_unit
 from passerby.models.state_space import Followed, StateSpaceModel
 from passerby.models.transformer_model import TransformerWorldModel
@@ -59,6 +61,22 @@ def dynamics_losses(model: WorldModel, batch: Batch) -> Losses:
     return losses | {
         "latent": _mean((guess.code - seen.code[:, 1:]).square(), valid[:, 1:]),
         "motion": _mean(_motion_error(guess.goal, guess.velocity, seen), valid[:, 1:]),
+    }
+
+
+def outlook_losses(
+    model: CodeModel, belief: Belief, seen: Seen, first: Tensor, error: Tensor
+) -> Losses:
+    """From [T, B, ...] frames, of which `first` marks those that start an episode, and the `error`
+    of the outlook. Predicting the next frame is for dreams alone, and changes no belief."""
+    before = Belief(*(part[:-1].detach() for part in belief))
+    guess, follows = model.predict(before, seen.last_action[1:]), ~first[1:]
+    motion = torch.cat([guess.goal - seen.goal[1:], guess.velocity - seen.velocity[1:]], -1)
+    return {
+        "geometry": error[..., : -OUTLOOK["way"]].square().mean(),
+        "way": error[..., -OUTLOOK["way"] :].square().mean(),
+        "latent": _mean((guess.code - seen.code[1:].detach()).float().square(), follows),
+        "motion": _mean(motion.square(), follows),
     }
 
 

@@ -41,9 +41,17 @@ _SHARES = {
 }
 
 
+def learns_offline(config: RunConfig) -> bool:
+    """Whether the run has these phases."""
+    is_trained = config.model is not None or config.start is not None
+    learns_later = config.world_model.architecture == "gru" or config.task == "route"
+    return config.method == "probe" or (
+        config.method in _SHARES and not is_trained and not learns_later
+    )
+
+
 def frames_to_collect(config: RunConfig) -> int:
-    is_trained = config.method != "probe" and config.model is not None
-    if config.method not in _SHARES or is_trained or config.task == "route" or not config.simulated:
+    if not learns_offline(config) or not config.simulated:
         return 0
     if config.budget.steps:
         frames = config.budget.steps * _SHARES[config.method].frames

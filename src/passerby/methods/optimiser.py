@@ -56,8 +56,14 @@ class Muon(Optimiser):
     do the `plain` matrices."""
 
     def __init__(
-        self, parameters: Iterable[nn.Parameter], max_norm: float, plain: Iterable[Tensor] = ()
+        self,
+        parameters: Iterable[nn.Parameter],
+        max_norm: float,
+        plain: Iterable[Tensor] = (),
+        decay: float = 0.0,
     ) -> None:
+        """The matrices shrink by `decay` times the learning rate in each step."""
+        self._decay = decay
         parameters, plain = list(parameters), set(plain)
         plain |= {p for p in parameters if p.dim() < 2 or len(p) < 16}
         self._matrices = [p for p in parameters if p not in plain]
@@ -74,7 +80,7 @@ class Muon(Optimiser):
                     continue
                 ahead = gradient.lerp(momentum.lerp_(gradient, 0.1), 0.9).flatten(1)
                 like_adam = 0.2 * max(ahead.shape) ** 0.5  # so that one learning rate suits both
-                matrix.sub_(
+                matrix.mul_(1 - learning_rate * self._decay).sub_(
                     orthogonalised(ahead).view(matrix.shape), alpha=learning_rate * like_adam
                 )
 

@@ -1,13 +1,16 @@
 """Proximal policy optimisation (Schulman et al., 2017), on whatever an agent perceives."""
 
+from itertools import count
+
 import torch
 from torch import Tensor
 
 from passerby.core.settings import PPOSettings
 from passerby.methods.actor import Actor, Transitions
 from passerby.methods.loop import Advance
+from passerby.methods.model_losses import Losses
 from passerby.methods.optimiser import Optimiser
-from passerby.models.agents import PPOAgent
+from passerby.models.agents import Percept, PPOAgent
 from passerby.models.tensors import device_of
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays, under, within
@@ -42,35 +45,50 @@ def ppo_losses(
 
 
 class PPO:
-    def __init__(self, agent: PPOAgent, task: CameraTask, settings: PPOSettings) -> None:
-        self._agent, self._settings, self._actor = agent, settings, Actor(agent, task, settings)
-        self._optimiser = Optimiser(agent.trainable().parameters(), max_norm=0.5, epsilon=1e-5)
+    def __init__(
+        self, agent: PPOAgent, actor: Actor, optimiser: Optimiser, settings: PPOSettings
+    ) -> None:
+        self._agent, self._actor, self._optimiser = agent, actor, optimiser
+        self._settings = settings
 
     def advance(self, iteration: int, done: float) -> Advance:
         settings = self._settings
         percepts, steps, last_value, outcomes = self._actor.gather()
         advantage = advantages(steps, last_value, settings.discount, settings.trace_decay).flatten()
         steps = Transitions(*(field.flatten() for field in steps))
-        for _ in range(settings.epochs):
-            order = torch.randperm(len(advantage), device=advantage.device)
-            for rows in order.split(settings.minibatch):
-                logits, value = self._agent(*(part.index_select(0, rows) for part in percepts))
-                minibatch = Transitions(*(field.index_select(0, rows) for field in steps))
-                policy_loss, value_loss, entropy = ppo_losses(
-                    logits, value, minibatch, advantage[rows], settings.clip
-                )
-                bonus = settings.entropy * (1 - done) * entropy
-                loss = policy_loss + _VALUE_WEIGHT * value_loss - bonus
-                self._optimiser.step(loss, settings.learning_rate * (1 - done))
-
+        losses = self._learn(percepts, steps, advantage, done)
         metrics = {"success": outcomes.count(Outcome.SUCCESS) / len(outcomes)} if outcomes else {}
         metrics |= {
             "level": float(self._actor.task.simulator.episodes["level"].mean()),
             "episodes": len(outcomes),
-            "entropy": entropy.item(),
-            "value_loss": value_loss.item(),
         }
+        metrics |= {name: loss.item() for name, loss in losses.items()}
         return Advance(len(advantage), len(advantage), metrics)
+
+    def _learn(
+        self, percepts: Percept, steps: Transitions, advantage: Tensor, done: float
+    ) -> Losses:
+        """From [T x N, ...] steps. Returns what to log."""
+        settings = self._settings
+        for _ in range(settings.epochs):
+            order = torch.randperm(len(advantage), device=advantage.device)
+            for rows in order.split(settings.minibatch):
+                percept = tuple(part.index_select(0, rows) for part in percepts)
+                loss, logged = self._loss(percept, steps, advantage, rows, done)
+                self._optimiser.step(loss, settings.learning_rate * (1 - done))
+        return logged
+
+    def _loss(
+        self, percept: Percept, steps: Transitions, advantage: Tensor, rows: Tensor, done: float
+    ) -> tuple[Tensor, Losses]:
+        """Of some `rows` of the steps, whose `percept` this is."""
+        minibatch = Transitions(*(field.index_select(0, rows) for field in steps))
+        policy_loss, value_loss, entropy = ppo_losses(
+            *self._agent(*percept), minibatch, advantage[rows], self._settings.clip
+        )
+        bonus = self._settings.entropy * (1 - done) * entropy
+        logged = {"entropy": entropy, "value_loss": value_loss}
+        return policy_loss + _VALUE_WEIGHT * value_loss - bonus, logged
 
     def state(self) -> Arrays:
         return under("optimiser", self._optimiser.state()) | self._actor.state()
@@ -80,9 +98,24 @@ class PPO:
         self._actor.restore(state)
 
 
-def new_ppo(agent: PPOAgent, scene: Scene, settings: PPOSettings, seed: int) -> PPO:
+def training_task(agent: PPOAgent, scene: Scene, settings: PPOSettings, seed: int) -> CameraTask:
     """On a curriculum that ends at the scene's test level."""
-    task = CameraTask(
-        scene, settings.envs, level="training", seed=seed, device=device_of(agent).type
+    scene, device = _partly_guided(scene, settings.guided), device_of(agent).type
+    return CameraTask(scene, settings.envs, level="training", seed=seed, device=device)
+
+
+def new_ppo(agent: PPOAgent, scene: Scene, settings: PPOSettings, seed: int) -> PPO:
+    actor = Actor(agent, training_task(agent, scene, settings, seed), settings)
+    optimiser = Optimiser(agent.trainable().parameters(), max_norm=0.5, epsilon=1e-5)
+    return PPO(agent, actor, optimiser, settings)
+
+
+def _partly_guided(scene: Scene, share: float) -> Scene:
+    """So large a share of each pool of layouts gives waypoints."""
+    guided = {p for pool in scene.members for p in pool[: int(share * len(pool))] if len(pool) > 1}
+    if not guided:
+        return scene
+    places = count()
+    return scene.with_rules(
+        lambda rules: rules._replace(guided=next(places) in guided or rules.guided)
     )
-    return PPO(agent, task, settings)

@@ -84,7 +84,8 @@ class Controller(nn.Module):
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.trunk(with_bounded_habit(features))
-        return against_dithering(self.actor(hidden), features), self.critic(hidden)[:, 0]
+        logits, value = self.actor(hidden).float(), self.critic(hidden)[:, 0].float()
+        return against_dithering(logits, features), value
 
 
 class WorldModelAgent(PPOAgent):
@@ -117,8 +118,14 @@ class WorldModelAgent(PPOAgent):
             memory["sequence"].masked_fill_(where[:, None], 0)
 
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
-        model, goal, velocity = self.world_model, observation["goal"], observation["velocity"]
-        seen = Seen(model.encode(observation["image"])[0], goal, velocity, memory["command"])
+        return self.believe(self.see(observation, memory), memory)
+
+    def see(self, observation: dict[str, Tensor], memory: Memory) -> Seen:
+        code = self.world_model.encode(observation["image"])[0]
+        return Seen(code, observation["goal"], observation["velocity"], memory["command"])
+
+    def believe(self, seen: Seen, memory: Memory) -> Percept:
+        model, goal, velocity = self.world_model, seen.goal, seen.velocity
         belief = model.observe(seen, memory)
         if self._kind == "sequence":
             earlier = memory["sequence"][:, model.latent_size :]

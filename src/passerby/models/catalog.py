@@ -6,6 +6,7 @@ from passerby.core.settings import IMITATION_METHODS, RunConfig
 from passerby.models.agents import Agent, EndToEndAgent, WorldModelAgent
 from passerby.models.deducing import DeducingAgent
 from passerby.models.dreamer import DreamerAgent
+from passerby.models.gru_model import GRUModel
 from passerby.models.imitation import CloningAgent, LatentPupil, imitation_model
 from passerby.models.laser import LaserAgent
 from passerby.models.probe import Probe
@@ -19,6 +20,7 @@ _ARCHITECTURES: dict[str, type[WorldModel]] = {
     "transformer": TransformerWorldModel,
     "rssm": RSSM,
     "tssm": TSSM,
+    "gru": GRUModel,
 }
 
 

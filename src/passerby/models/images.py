@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from passerby.core.settings import WorldModelSettings
+from passerby.models.precision import working_dtype
 
 _CHUNK, _BATCH = 128, 256  # images at a time in the stem and after it: more fall out of the cache
 _MIDDLE, _SPREAD = 128, 48  # of a pixel's values
@@ -53,6 +54,34 @@ class ImageEncoder(nn.Module):
                 maps = layer(maps)
             parts.append(maps.permute(0, 2, 3, 1).flatten(1))
         return self.output(torch.cat(parts))
+
+
+class ColumnEncoder(nn.Module):
+    """[B, H, W, 3] uint8 to [B, size]. It reads every column of the image with the same weights,
+    since how far something stands shows in the rows that it covers, wherever it is."""
+
+    size = 256
+
+    def __init__(self, channels: int, resolution: tuple[int, int]) -> None:
+        super().__init__()
+        self.convolutions = nn.ModuleList(
+            [
+                nn.Conv2d(3, channels, 4, stride=4),
+                nn.Conv2d(channels, 2 * channels, (4, 3), stride=(2, 1), padding=1),
+                nn.Conv2d(2 * channels, 4 * channels, (resolution[0] // 8, 1)),
+                nn.Conv2d(4 * channels, 2 * channels, (1, 3), padding=(0, 1)),
+            ]
+        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.output = nn.Linear(resolution[1] // 4 * 2 * channels, self.size)
+
+    def forward(self, images: Tensor) -> Tensor:
+        parts = []
+        for chunk in images.split(_CHUNK if images.is_cpu else len(images)):
+            maps = chunk.permute(0, 3, 1, 2).to(working_dtype(chunk)).sub_(_MIDDLE).div_(_SPREAD)
+            for layer in self.convolutions:
+                maps = layer(maps).relu_()
+            parts.append(maps.permute(0, 2, 3, 1).flatten(1))
+        return self.output(torch.cat(parts)).relu_()
 
 
 class ImageDecoder(nn.Module):
@@ -114,7 +143,9 @@ class PaperDecoder(nn.Module):
 
 def image_encoder(
     settings: WorldModelSettings, resolution: tuple[int, int]
-) -> ImageEncoder | PaperEncoder:
+) -> ImageEncoder | ColumnEncoder | PaperEncoder:
+    if settings.convolutions == "columns":
+        return ColumnEncoder(settings.channels, resolution)
     if settings.convolutions == "paper":
         return PaperEncoder()
     return ImageEncoder(128, settings.channels, resolution)

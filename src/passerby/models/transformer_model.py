@@ -5,19 +5,19 @@ from torch import Tensor, nn
 
 from passerby.core.robot import Robot
 from passerby.core.settings import WorldModelSettings
+from passerby.models.code_model import CodeModel
 from passerby.models.transformer import CausalTransformer, Memory
 from passerby.models.vectors import SITUATION_SIZE, mlp, situation
-from passerby.models.world_model import Belief, Seen, WorldModel
+from passerby.models.world_model import Belief, Seen
 from passerby.tasks.geometry import BEAMS
 
 
-class TransformerWorldModel(WorldModel):
+class TransformerWorldModel(CodeModel):
     history_scale = 0.3
 
     def __init__(self, settings: WorldModelSettings, robot: Robot) -> None:
         super().__init__(settings, robot)
         latent, width, hidden = settings.latent, settings.width, settings.hidden
-        self.latent_size = latent
         self.transformer = CausalTransformer(
             width, settings.layers, settings.heads, settings.context
         )
@@ -25,7 +25,7 @@ class TransformerWorldModel(WorldModel):
             {
                 "embed": mlp(latent + SITUATION_SIZE, hidden, width),
                 "room": mlp(width + latent, hidden, 2 * BEAMS),
-                "next": mlp(width + latent + 2 + 3, hidden, latent + 2 + 3),
+                "next": self.next_head(),
             }
         )
 
@@ -42,22 +42,6 @@ class TransformerWorldModel(WorldModel):
     def observe(self, seen: Seen, memory: Memory) -> Belief:
         history = self.transformer.step(self._token(seen), memory)
         return Belief(seen.code, history, seen.goal, seen.velocity)
-
-    def predict(self, belief: Belief, action: Tensor) -> Seen:
-        """The frame after a command."""
-        inputs = torch.cat(
-            [belief.history, belief.latent, belief.goal / 5, action / self.limits], -1
-        )
-        code, goal, velocity = self.dynamics["next"](inputs).split([self.latent_size, 2, 3], -1)
-        # Codes are about standard normal; the bound keeps a long dream from running away.
-        code = (belief.latent + code).clamp(-5, 5)
-        return Seen(code, belief.goal + goal, action + velocity, action)
-
-    def imagine(self, belief: Belief, action: Tensor, memory: Memory) -> Belief:
-        return self.observe(self.predict(belief, action), memory)
-
-    def code_of(self, belief: Belief) -> Tensor:
-        return belief.latent
 
     def room(self, belief: Belief) -> Tensor:
         inputs = torch.cat([belief.history, belief.latent], -1)

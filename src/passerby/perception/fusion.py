@@ -19,6 +19,7 @@ from passerby.core.route import (
     RouteCar,
 )
 from passerby.estimation.route_following import PoseFilter, seen_from
+from passerby.models.precision import quick_maths
 from passerby.models.tensors import device_of
 from passerby.perception.catalog import channels_last
 from passerby.perception.label_summary import WAY_METRES, in_the_way, summarise_labels
@@ -30,7 +31,6 @@ from passerby.sim.sensors.street_camera import CAMERA
 Views = Callable[[int, int, int], np.ndarray]
 """The pictures that were recorded along an environment's route: from one point on, so many."""
 
-_HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))  # it halves the labels' cost
 _VIEWS_AT_ONCE = 16
 
 
@@ -70,7 +70,7 @@ class Fusion:
             likeness = self._recognise(envs, routes, images)
         way, blocked = self.filter.follow(envs, routes), np.zeros((len(envs), 2 * LANE_BANDS))
         if self._without != "labels":
-            with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+            with quick_maths(torch.device("cpu")):
                 labels = self.senses.segmenter.label(images)
             labelled = summarise_labels(labels)
             own = self.filter.along[envs], self.filter.poses[envs]

@@ -160,10 +160,9 @@ def evaluate(
         "intervals": {name: wilson_interval(count, episodes) for name, count in counts.items()},
     }
     if len(members := task.scene.members) > 1:
-        turns = {
-            task.scene.places[m.start].name: outcomes[i :: len(members)]
-            for i, m in enumerate(members)
-        }
+        turns = defaultdict(list)
+        for turn, member in enumerate(members):
+            turns[task.scene.places[member.start].name] += outcomes[turn :: len(members)]
         summary["success_by_scene"] = {
             name: own.count(Outcome.SUCCESS) / len(own) for name, own in turns.items() if own
         }

@@ -36,12 +36,17 @@ class NoRoomError(InputError):
         )
 
 
-def assemble(name: str, members: Iterable[Iterable[Plan]], robot: Robot, changes: str) -> Scene:
-    """Each member is a pool of plans. `changes` switches realism, as in `realism.switched`."""
-    packer, ranges = _Packer(robot), []
+def assemble(
+    name: str, members: Iterable[Iterable[Plan] | int], robot: Robot, changes: str
+) -> Scene:
+    """Each member is a pool of plans, or the index of an earlier member to repeat. `changes`
+    switches realism, as in `realism.switched`."""
+    packer, ranges = _Packer(robot), list[range]()
     for pool in members:
         first = len(packer.places)
-        for plan in pool:
+        if isinstance(pool, int):
+            packer.repeat(ranges[pool])
+        for plan in () if isinstance(pool, int) else pool:
             plan.check()
             packer.add(plan, realism.switched(plan.effects, changes))
         ranges.append(range(first, len(packer.places)))
@@ -124,6 +129,12 @@ class _Packer:
             edges = ring_edges(rings(at_home, solid=True))
             self._loose.append((*self._instance(thing), len(self._loose_edges), len(edges)))
             self._loose_edges += edges.tolist()
+
+    def repeat(self, places: range) -> None:
+        """The copies share all that is large."""
+        self.places += self.places[places.start : places.stop]
+        self._rows += self._rows[places.start : places.stop]
+        self._levels += self._levels[places.start : places.stop]
 
     def stage(self) -> Stage:
         return Stage(

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 
 from passerby.core.errors import InputError, require_whole
@@ -56,12 +57,14 @@ def load_scene(
     @cache
     def build(radius: float, split: str) -> Scene:
         wide = replace(body, radius=radius)
-        members = (
-            _pool(source, split) if _is_pool(source) else [single(index, wide)]
-            for index, source in enumerate(sources)
-        )
+
+        def member(index: int, source: Source) -> Iterable[Plan] | int:
+            if isinstance(source, str) and sources.index(source) < index:
+                return sources.index(source)
+            return _pool(source, split) if _is_pool(source) else [single(index, wide)]
+
         return replace(
-            assemble(name, members, wide, options.realism),
+            assemble(name, starmap(member, enumerate(sources)), wide, options.realism),
             robot=body,
             rebuild=partial(build, radius) if any(map(_is_pool, sources)) else None,
             widen=lambda wider: build(wider, split),

@@ -8,7 +8,7 @@ from passerby.core.errors import InputError
 from passerby.core.files import write_text
 from passerby.store.migrations import migrated
 
-VERSIONS = {"episodes": 3, "run": 6, "metrics": 1, "checkpoint": 2, "results": 1, "study": 1}
+VERSIONS = {"episodes": 3, "run": 7, "metrics": 1, "checkpoint": 2, "results": 1, "study": 1}
 VERSIONS |= {"people": 1, "scenes": 1}
 
 

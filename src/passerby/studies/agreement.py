@@ -8,6 +8,7 @@ from passerby.scenes.scene import Levels, Scene
 from passerby.sim.launch import DEVICES
 from passerby.sim.sensors.camera import Resolution
 from passerby.tasks.camera import CameraTask
+from passerby.tasks.geometry import surveyor_of
 
 # Rounding differs between the two, which can flip a pixel on an edge or a texel's border.
 _TOLERANCES = {"image": 8, "depth": 1e-3, "labels": 0, "scan": 1e-3, "goal": 1e-4, "velocity": 1e-5}
@@ -17,8 +18,8 @@ _LEAST_SHARE = 0.99
 def compare_devices(
     scene: Scene, level: Levels, envs: int, steps: int, resolution: Resolution = None
 ) -> dict[str, Any]:
-    """For each observation, the reward and people's positions: the share of values that agree, over
-    a reset and some random steps. Crowds are chaotic, so keep the steps few."""
+    """For each observation, the survey, the reward and people's positions: the share of values that
+    agree, over a reset and some random steps. Crowds are chaotic, so keep the steps few."""
     sensors: dict[str, Any] = {
         "resolution": resolution,
         "depth": True,
@@ -44,10 +45,13 @@ def _close(tasks: list[CameraTask], rewards: list[np.ndarray]) -> dict[str, floa
     gaps = {
         name: abs(cpu[name].astype(float) - gpu[name]) <= most for name, most in _TOLERANCES.items()
     }
+    surveys = (task.simulator.device.get(surveyor_of(task).measure()) for task in tasks)
+    found, also = (np.concatenate([part.ravel() for part in each]) for each in surveys)
     people, others = (task.simulator.world.people["position"] for task in tasks)
     present = np.arange(people.shape[1]) < tasks[0].simulator.episodes["person_count"][:, None]
     gaps |= {
         "people": abs(people - others)[present] <= 1e-4,
+        "survey": abs(found - also) <= 1e-3,
         "reward": abs(rewards[0] - rewards[1]) <= 1e-5,
     }
     return {name: float(close.mean()) for name, close in gaps.items()}

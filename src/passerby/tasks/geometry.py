@@ -1,13 +1,19 @@
 """True geometry round the robot. World models learn to predict it; no policy is given it."""
 
+from typing import Any, TypeVar
+
 import numpy as np
 
+from passerby.core.robot import Robot
 from passerby.sim.sensors.ranges import MAX_RANGE, measure_ranges
 from passerby.sim.sensors.road_ranges import road_ranges
+from passerby.sim.sensors.survey import Surveyor
 from passerby.tasks.camera import CameraTask
 from passerby.tasks.driving import DrivingTask
 
 BEAMS = 24
+
+Ranges = TypeVar("Ranges", bound=Any)  # an array or a tensor
 
 # Both fans run from right to left and are symmetric, so reversing one mirrors it.
 _EVEN = np.linspace(-1, 1, BEAMS)
@@ -17,16 +23,22 @@ _ROUND_WAYS = np.exp(1j * (0.6 * _EVEN + 1.8 * _EVEN**3))
 _FORESIGHT = 1.0  # seconds
 
 
+def view_angles(robot: Robot) -> np.ndarray:
+    return robot.camera.yaw + np.arctan(_EVEN * np.tan(robot.camera.field_of_view / 2))
+
+
+def surveyor_of(task: CameraTask) -> Surveyor:
+    return Surveyor(task.simulator, view_angles(task.robot), ROOM_ANGLES)
+
+
 def true_geometry(task: CameraTask) -> dict[str, np.ndarray]:
     """Metres to solids and to people, [N, 2, BEAMS] float32 each.
 
     `view` is along rays across the image. `room` is how far the whole robot could drive in each of
     ROOM_ANGLES, which also counts a corner that has just left the image.
     """
-    camera = task.robot.camera
-    view_angles = camera.yaw + np.arctan(_EVEN * np.tan(camera.field_of_view / 2))
     return {
-        "view": measure_ranges(task.simulator, view_angles),
+        "view": measure_ranges(task.simulator, view_angles(task.robot)),
         "room": measure_ranges(task.simulator, ROOM_ANGLES, task.robot.radius),
     }
 
@@ -41,6 +53,6 @@ def road_geometry(task: DrivingTask) -> dict[str, np.ndarray]:
     }
 
 
-def nearness(ranges: np.ndarray) -> np.ndarray:
+def nearness(ranges: Ranges) -> Ranges:
     """0 for nothing in range, rising to 2.7 at contact: what is close matters most."""
     return 3 / (1 + ranges) - 3 / (1 + MAX_RANGE)

@@ -28,31 +28,57 @@ def measure_ranges(simulator: Simulator, angles: np.ndarray, radius: float = 0.0
 def _measure(world: World, stage: Stage, directions: np.ndarray, radius: float) -> np.ndarray:
     ranges = np.empty((len(world.robots), 2, len(directions)), np.float32)
     for env in range(len(ranges)):
-        measure_one(world, env, stage, directions, radius, ranges[env])
+        _measure_one(world, env, stage, directions, radius, ranges[env])
     return ranges
 
 
 @scalar
-def measure_one(
+def _measure_one(
     world: World, env: int, stage: Stage, directions: np.ndarray, radius: float, ranges: np.ndarray
 ) -> None:
-    episode, robot = world.episodes[env], world.robots[env]
-    place, facing = stage.places[episode.place], direction(robot.yaw)
-    ground, solid, people = ground_of(stage, place.ground), ranges[SOLID], ranges[PEOPLE]
-    for beam, relative in enumerate(directions):
-        solid[beam] = _to_fixed_edges(ground, robot.position, relative * facing, radius)
-        people[beam] = MAX_RANGE
-    for edge in world.edges[env, : episode.edge_count]:
+    place = stage.places[world.episodes[env].place]
+    to_solids(world, env, ground_of(stage, place.ground), directions, radius, ranges[SOLID])
+    reach = radius + place.contact_radius
+    to_people(world, env, directions, reach, 0.0, ranges[SOLID], ranges[PEOPLE])
+
+
+@scalar
+def to_solids(
+    world: World, env: int, ground: Ground, directions: np.ndarray, radius: float, out: np.ndarray
+) -> None:
+    robot = world.robots[env]
+    facing = direction(robot.yaw)
+    for beam in range(len(out)):
+        out[beam] = _to_fixed_edges(ground, robot.position, directions[beam] * facing, radius)
+    for edge in world.edges[env, : world.episodes[env].edge_count]:
         if 0 < cross(edge.along, edge.start - robot.position) < MAX_RANGE + radius:
-            for beam, relative in enumerate(directions):
-                distance = _to_edge(edge, robot.position, relative * facing, radius)
-                solid[beam] = min(solid[beam], distance)
-    for person in world.people[env, : episode.person_count]:
-        offset = (person.position - robot.position) * facing.conjugate()
-        for beam, relative in enumerate(directions):
-            distance = _to_disc(offset, relative, radius + place.contact_radius)
-            if distance < min(solid[beam], people[beam]):
-                people[beam] = distance
+            for beam in range(len(out)):
+                distance = _to_edge(edge, robot.position, directions[beam] * facing, radius)
+                out[beam] = min(out[beam], distance)
+
+
+@scalar
+def to_people(
+    world: World,
+    env: int,
+    directions: np.ndarray,
+    reach: float,
+    seconds: float,
+    solids: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """To within `reach` of where someone will be in so many seconds, short of the `solids`."""
+    robot = world.robots[env]
+    inward = direction(-robot.yaw)
+    for beam in range(len(out)):
+        out[beam] = MAX_RANGE
+    for person in world.people[env, : world.episodes[env].person_count]:
+        offset = (person.position + seconds * person.velocity - robot.position) * inward
+        if squared(offset) < (MAX_RANGE + reach) ** 2:
+            for beam in range(len(out)):
+                distance = _to_disc(offset, directions[beam], reach)
+                if distance < min(solids[beam], out[beam]):
+                    out[beam] = distance
 
 
 @scalar
