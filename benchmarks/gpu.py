@@ -33,7 +33,7 @@ TARGET_STEPS_PER_SECOND, TARGET_SUCCESS = 500_000, 0.9
 SCENES = {"simple": "", "city,office,modern,cathedral,gallery,replica,interiors:4": "all"}
 BATCHES = (1024, 4096, 16_384)
 MINUTES = (1, 2, 4)
-LARGE_BATCHES = {"ppo": {"envs": 2048, "minibatch": 4096}}
+LARGE_BATCHES = {"ppo": {"envs": 2048, "minibatch": 8192}}
 
 Findings = Iterator[dict[str, Any]]
 
@@ -60,7 +60,7 @@ def speed(folder: Path) -> Findings:
 
 def learning(folder: Path) -> Findings:
     for minutes in MINUTES:  # whole runs, since the learning rate falls over each
-        request = Request("wm-ppo", budget=Budget(minutes=minutes), settings=LARGE_BATCHES)
+        request = Request(method="wm-ppo", budget=Budget(minutes), settings=LARGE_BATCHES)
         with learned(request, folder / f"run-{minutes}", False, "cuda") as trained:
             assert trained is not None
             policy, trial = LearnedPolicy(trained.networks), Trial(trained.scene)

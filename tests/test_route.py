@@ -207,3 +207,8 @@ def test_stable_baselines_gets_an_episode_s_last_picture_and_the_next_s_first():
     assert info["collision"]
     np.testing.assert_array_equal(info["terminal_observation"]["route"], first[0])
     assert (observation["route"] != first).any()
+
+
+def test_a_loaded_policy_takes_a_batch_of_routes():
+    envs = gymnasium.make_vec("passerby/Route-v0", 2, level=0)
+    assert passerby.load("planner", env=envs).act(envs.reset(seed=0)[0]).shape == (2, 2)

@@ -11,7 +11,7 @@ from passerby.core.errors import InputError
 if TYPE_CHECKING:
     from passerby.apps.load import load
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 __all__ = ["InputError", "load"]
 
 for _task in ("Camera", "Lidar", "Crowd", "Driving", "Route"):

@@ -63,6 +63,7 @@ def bench(
             results |= measure()
     if out is not None:
         write_text(out, json.dumps(results, indent=2) + "\n")
+    if out is not None and {"scenes", "training", "growth"} & set(parts):
         write_plot(out.with_suffix(".png"), results)
     return results
 

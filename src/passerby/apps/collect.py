@@ -56,7 +56,7 @@ def _driving_facts(task: DrivingTask, out: Path) -> dict[str, Any]:
     from passerby.studies.curves import plot_actions  # matplotlib is slow to import
 
     store = EpisodeStore(out)
-    rows = np.delete(np.arange(store.rows), (store.lengths + 1).cumsum() - 1)
+    rows = store.step_rows()
     rows = rows[~store.read("nudged", rows)] if "nudged" in store.fields else rows
     actions = nearest_actions(store.read("action", rows))
     counts = np.bincount(actions, minlength=len(GRID)).reshape(LEVELS)

@@ -15,25 +15,6 @@ from passerby.rollout.evaluate import PolicyMaker
 from passerby.rollout.exported import ExportedPolicy
 from passerby.tasks.traffic import Logs, Traffic, find_traffic
 
-DRIVERS = "expert", "coast"
-
-
-def is_driver(name: str, task: str | None) -> bool:
-    """Whether this policy is to play task driving."""
-    if name in BASELINES:
-        if task == "driving" and name not in DRIVERS:
-            raise InputError(f"{name} steers a robot; for task driving choose expert or coast")
-        if name == "expert" and task not in (None, "driving"):
-            raise InputError("expert follows a traffic log; leave out --task")
-        return name in DRIVERS and task in (None, "driving")
-    if is_policy_file(name):
-        own = PolicyFile(Path(name)).card.task
-    else:
-        own = find_run(name).read_config().get("task", "camera")
-    if own == "driving" and task not in (None, own):
-        raise InputError(f"{name} was trained for task driving; leave out --task")
-    return own == "driving"
-
 
 def open_driver(
     name: str, scene: str | None, asked: dict[str, Any], split: str
@@ -51,12 +32,12 @@ def open_driver(
 
     # Imported here, so that baselines start without waiting for torch.
     from passerby.apps.runs import read_config, trained_agent
-    from passerby.rollout.learned import LearnedPolicy
+    from passerby.rollout.learned import policy_of
 
     config = read_config(run := find_run(name))
     agent, traffic = trained_agent(run, config), traffic_for(run, config, scene, split)
     cone = _own_cone(name, config.cone, asked)
-    return lambda _: LearnedPolicy(agent), DrivingTrial(traffic, cone, split=split)
+    return lambda _: policy_of(agent), DrivingTrial(traffic, cone, split=split)
 
 
 def _whole(scene: str | None, split: str) -> Traffic:

@@ -22,4 +22,5 @@ def export_episodes(folder: Path, out: Path) -> dict[str, Any]:
     if store.rows * frame_bytes(Car(cone)) > MOST_BYTES:
         raise InputError(f"{folder} is over {MOST_BYTES // 10**9} GB; collect smaller stores")
     write_ditto(out, (store[index] for index in range(len(store))), cone)
-    return {"out": str(out), "episodes": len(store), "rows": store.rows}
+    sizes = {"episodes": len(store), "steps": int(store.lengths.sum()), "rows": store.rows}
+    return {"out": str(out)} | sizes

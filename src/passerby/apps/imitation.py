@@ -136,5 +136,5 @@ def _follow_demonstrations(
 
 
 def _is_in_moves(store: EpisodeStore, robot: Robot) -> bool:
-    steps = np.delete(np.arange(store.rows), (store.lengths + 1).cumsum() - 1)
+    steps = store.step_rows()
     return bool(np.isclose(store.read("action", steps)[:, None], robot.moves).all(-1).any(-1).all())

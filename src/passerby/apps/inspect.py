@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from passerby.apps.policies import PRETRAINED, find_run
 from passerby.core.errors import InputError
 from passerby.core.files import replacing, require_new_file
 from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
@@ -43,6 +44,8 @@ _BRISK = 1.9  # m/s
 
 
 def inspect(path: Path, preview: Path | None, robot: str | None, options: SceneOptions) -> Facts:
+    if str(path).startswith(PRETRAINED):
+        return _inspect_pretrained(find_run(path))
     if not path.exists():
         raise InputError(f"{path} does not exist; check the path")
     if Run(path).config.exists():
@@ -55,9 +58,10 @@ def inspect(path: Path, preview: Path | None, robot: str | None, options: SceneO
         file = PolicyFile(path)
         inputs = {name: list(blank.shape) for name, blank in file.blanks.items()}
         return {"kind": "policy", **asdict(file.card), "inputs": inputs}
-    if not ((path / MANIFEST).exists() or is_bag(path)) and _is_traffic(path):
+    is_known = (path / MANIFEST).exists() or is_bag(path) or is_policy_file(path)
+    if not is_known and _is_traffic(path):
         return _inspect_traffic(path, preview)
-    if not ((path / MANIFEST).exists() or is_bag(path) or is_robot_file(path)):
+    if not (is_known or is_robot_file(path)):
         return _inspect_scene(find_file(path), preview, find_robot(robot or Plan.robot), options)
     if preview is not None:
         raise InputError(f"--preview is for scenes, and {path} is none; leave it out")
@@ -80,8 +84,7 @@ def _is_traffic(path: Path) -> bool:
 
 
 def _inspect_traffic(path: Path, preview: Path | None) -> Facts:
-    if preview is not None:
-        require_new_file("--preview", preview, (".png",))
+    require_new_file("--preview", preview, (".png",))
     if not path.is_dir():
         log = read_traffic(path)
         if preview is not None:
@@ -111,8 +114,7 @@ def _traffic_counts(log: TrafficLog) -> dict[str, int]:
 def _inspect_scene(path: Path, preview: Path | None, robot: Robot, options: SceneOptions) -> Facts:
     options.check()
     require_use(options, [path])
-    if preview is not None:
-        require_new_file("--preview", preview, (".png",))
+    require_new_file("--preview", preview, (".png",))
     if is_recording(path):
         return _inspect_pedestrians(path, preview, options)
     facts, grid, plan = (_read_mesh if is_mesh(path) else _read_map)(path, robot, options)
@@ -172,3 +174,9 @@ def _read_mesh(
         "notes": scan.mesh.notes,
     }
     return facts, scan.headroom.for_height(robot.height), plan_from_scan(scan, robot)
+
+
+def _inspect_pretrained(run: Run) -> Facts:
+    config = run.read_config()
+    facts = {"kind": "pretrained", "method": config["method"], "task": config["task"]}
+    return facts | {"bytes": run.checkpoint.stat().st_size} | run.read_results()

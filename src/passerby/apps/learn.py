@@ -107,7 +107,7 @@ def _require_playable(config: RunConfig, scene: AnyScene) -> None:
     learned = set() if config.model is None else set(find_run(config.model).learned_scenes())
     for store in map(EpisodeStore, config.data):
         if "scene" in store.fields:
-            learned |= set(store.read("scene", (store.lengths + 1).cumsum() - 1).tolist())
+            learned |= set(store.read("scene", store.episode_starts[1:] - 1).tolist())
     if not config.data:
         next(scene.drives("train", 0))
     for split in ("test", "validation")[: 1 + bool(config.checks)]:

@@ -6,9 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from passerby.apps.drivers import is_driver
-from passerby.apps.policies import BASELINES, find_run
-from passerby.apps.route_policies import follows_routes, open_follower
+from passerby.apps.policies import BASELINES, find_run, task_for
+from passerby.apps.route_policies import open_follower
 from passerby.core.bodies import Body
 from passerby.core.car import Car, nearest_actions
 from passerby.core.errors import InputError
@@ -51,8 +50,8 @@ class LoadedPolicy:
         route (acceleration, steering). A batch gets an array of them."""
         if not isinstance(observation, Mapping):
             raise InputError(f"an observation is a dict, not a {type(observation).__name__}")
-        is_single = np.ndim(observation.get("goal", ())) == 1
-        is_single |= self._task == "route" and np.ndim(observation.get("imu", ())) == 2
+        name, axes = ("imu", 2) if self._task == "route" else ("goal", 1)
+        is_single = np.ndim(observation.get(name, ())) <= axes
         batch = _checked(observation, is_single, _shapes(self._task, self.robot, observation))
         count = len(next(iter(batch.values())))
         if self._starting is None:
@@ -80,15 +79,17 @@ def load(policy: str | Path, env: Any = None) -> LoadedPolicy:
     see the true state, so they need the passerby `env` that they will act in; it takes its robot
     from `env`, if given. A run of task route needs it too, for the views along its routes."""
     task = None if env is None else env.unwrapped.task
-    if follows_routes(str(policy), task and task.name):
+    is_baseline = isinstance(policy, str) and policy in BASELINES
+    if task_for(str(policy), task.name if task and is_baseline else None) == "route":
+        if task is not None and task.name != "route":
+            raise InputError(f"{policy} needs an env of task route; make it so")
         make = open_follower(str(policy))
         if task is None:
             raise InputError(f"{policy} needs the views along its routes; give load() your env")
         return LoadedPolicy(make(task), task.robot, task.name)
-    if isinstance(policy, str) and policy in BASELINES:
+    if is_baseline:
         if task is not None:
-            is_driver(policy, task.name)
-            return LoadedPolicy(BASELINES[policy](task), task.robot, task.name)
+            return LoadedPolicy(BASELINES[str(policy)](task), task.robot, task.name)
         if policy == "straight":
             return LoadedPolicy(Straight(PRESETS["classic"]), PRESETS["classic"], "")
         if policy == "coast":

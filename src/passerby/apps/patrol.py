@@ -1,7 +1,6 @@
 """The patrol in the simulator, through the same driver as on a robot."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -22,11 +21,12 @@ from passerby.perception.locator import load_locator
 from passerby.robot.driver import Driver
 from passerby.robot.patrol import Patrol, Sighting
 from passerby.robot.policy_file import PolicyFile
-from passerby.rollout.evaluate import wilson_interval
+from passerby.rollout.evaluate import mean_or_none, rates
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.detections import PeopleCamera
 from passerby.studies.drive_view import drive_frame
 from passerby.studies.encoding import write_video
+from passerby.studies.video import MOST_FILMED
 from passerby.tasks.gatherings import MOST_PEOPLE, stand_about
 
 OUTCOMES = "success", "wrong_group", "collision", "stopped", "timeout"
@@ -119,9 +119,8 @@ def patrol(
     out: Path | None,
     **terms: Any,
 ) -> dict[str, Any]:
-    require_whole("--episodes", episodes, 1, 100_000)
-    if out is not None:
-        require_new_file("--out", out, (".mp4",))
+    require_whole("--episodes", episodes, 1, MOST_FILMED[".mp4"] if out else 100_000)
+    require_new_file("--out", out, (".mp4",))
     run = _Episodes(policy, scene, settings, **terms)
 
     def frames() -> Iterator[np.ndarray]:
@@ -136,13 +135,11 @@ def patrol(
         list(frames())
     else:
         write_video(out, frames())
-    tally = Counter(outcome for outcome, _ in run.outcomes)
-    times = [seconds for outcome, seconds in run.outcomes if outcome == "success"]
+    outcomes, seconds = map(np.array, zip(*run.outcomes, strict=True))
     return {
         "scene": scene.name,
         "detections": "simulated",
         "episodes": episodes,
-        **{name: tally[name] / episodes for name in OUTCOMES},
-        "time": sum(times) / len(times) if times else None,
-        "intervals": {name: wilson_interval(tally[name], episodes) for name in OUTCOMES},
-    }
+        **rates({name: outcomes == name for name in OUTCOMES}),
+        "time": mean_or_none(seconds[outcomes == "success"]),
+    } | ({"out": str(out)} if out else {})

@@ -37,8 +37,7 @@ def find_people(
 ) -> Record:
     asked.check()
     require_between("--too-close", limit, 0.1, 100)
-    if out is not None:
-        require_new_file("--out", out, (".json", ".csv"))
+    require_new_file("--out", out, (".json", ".csv"))
     if pictures is not None:
         require_new_folder(pictures, "--pictures")
     notes: list[str] = []

@@ -24,7 +24,7 @@ def match_places(
     tolerance: int | None,
     plot: Path | None,
 ) -> dict[str, Any]:
-    _require_new(plot)
+    require_new_file("--plot", plot, (".png",))
     if tolerance is not None:
         require_whole("--tolerance", tolerance, 0, picture_sets.MOST_PLACES)
     picture_sets.pictures_in(references), picture_sets.pictures_in(queries)  # before any download
@@ -46,7 +46,7 @@ def match_places(
 
 
 def segment(model: Path, pictures: Path, out: Path | None, plot: Path | None) -> dict[str, Any]:
-    _require_new(plot)
+    require_new_file("--plot", plot, (".png",))
     network, config = trained_perceiver(model, "segmenter")
     files, masks = picture_sets.labelled_files(pictures)
     if out is not None:
@@ -73,9 +73,8 @@ def segment(model: Path, pictures: Path, out: Path | None, plot: Path | None) ->
 def follow_clip(
     model: Path, folder: Path, fps: float | None, out: Path | None, plot: Path | None
 ) -> dict[str, Any]:
-    _require_new(plot)
-    if out is not None:
-        require_new_file("--out", out, (".txt",))
+    require_new_file("--plot", plot, (".png",))
+    require_new_file("--out", out, (".txt",))
     if fps is not None:
         require_between("--fps", fps, 0.1, 1000)
     network = trained_perceiver(model, "odometry")[0]
@@ -85,11 +84,6 @@ def follow_clip(
     if out is not None:
         kitti.write_poses(out, poses)
     return _told(verdict, plot) | ({"out": str(out)} if out else {})
-
-
-def _require_new(plot: Path | None) -> None:
-    if plot is not None:
-        require_new_file("--plot", plot, (".png",))
 
 
 def _told(verdict: Verdict, plot: Path | None) -> dict[str, Any]:

@@ -39,7 +39,11 @@ def perception_run(request: Request) -> RunConfig:
     method, given = request.method, dict(request.settings.get("perception", {}))
     takes_fps = method == "odometry" and request.data
     own_options = SceneOptions(fps=request.scene_options.fps if takes_fps else None)
-    if request.robot or request.scene_options != own_options or request.scene not in (None, TOWN):
+    if (
+        request.robot
+        or request.scene_options != own_options
+        or (request.scene or TOWN).lower() != TOWN
+    ):
         raise InputError(
             f"{method} learns in {TOWN} or from --data; leave out the options of scenes"
         )
@@ -84,19 +88,17 @@ def _of_masks(folder: Path, classes: int | None) -> dict[str, int]:
     return settings | {"classes": int(found.max()) + 1}
 
 
-def judge_perceiver(
-    network: Perceiver, config: RunConfig, count: int | None, split: str = "test"
-) -> Verdict:
+def judge_perceiver(network: Perceiver, config: RunConfig, count: int | None) -> Verdict:
     count = count or _TESTED[config.method]
     if isinstance(network, PlaceNetwork):
-        return judge_places(network, footage.held_out_traversals(config, split, count))[0]
+        return judge_places(network, footage.held_out_traversals(config, count))[0]
     if isinstance(network, Segmenter):
-        data = footage.held_out_labelled(config, split, count)
+        data = footage.held_out_labelled(config, count)
         assert data.labels is not None
         return judge_labels(
             network, zip(data.images, data.labels, strict=True), class_names(config)
         )
-    return judge_clips(network, footage.held_out_clips(config, split, count))[0]
+    return judge_clips(network, footage.held_out_clips(config, count))[0]
 
 
 def class_names(config: RunConfig) -> list[str]:

@@ -23,7 +23,7 @@ from passerby.store.run import SHIPPED, Run
 from passerby.tasks.catalog import scene_for_task
 from passerby.tasks.task import Task
 
-_PRETRAINED = "pretrained:"
+PRETRAINED = "pretrained:"
 
 BASELINES: dict[str, PolicyMaker] = {
     "straight": lambda task: Straight(task.robot, task.time_step),
@@ -35,6 +35,33 @@ BASELINES: dict[str, PolicyMaker] = {
 }
 
 
+_ROBOT_TASKS = "camera", "lidar", "crowd"
+_TASKS_OF = {  # the default comes first
+    "straight": (*_ROBOT_TASKS, "route"),
+    "planner": (*_ROBOT_TASKS, "route"),
+    "explorer": _ROBOT_TASKS,
+    "orca": _ROBOT_TASKS[::-1],
+    "expert": ("driving",),
+    "coast": ("driving", *_ROBOT_TASKS),
+}
+
+
+def task_for(name: str, asked: str | None) -> str:
+    """The task that a policy is to play: by default its own."""
+    if name in BASELINES:
+        if asked is not None and asked not in _TASKS_OF[name]:
+            able = " or ".join(other for other, tasks in _TASKS_OF.items() if asked in tasks)
+            raise InputError(f"{name} cannot play task {asked}; choose {able}, or another --task")
+        return asked or _TASKS_OF[name][0]
+    if is_policy_file(name):
+        own = PolicyFile(Path(name)).card.task
+    else:
+        own = find_run(name).read_config().get("task", "camera")
+    if asked not in (None, own):
+        raise InputError(f"{name} was trained for task {own}; leave out --task")
+    return own
+
+
 def open_policy(
     name: str,
     scene: str | None,
@@ -44,20 +71,20 @@ def open_policy(
     task: str | None = None,
 ) -> tuple[PolicyMaker, Trial]:
     """A baseline, a run folder or an ONNX file, and where to play it: by default as trained."""
+    task = task_for(name, task)
     if is_policy_file(name):
-        return _open_file(name, scene, robot, options, split, task)
+        return _open_file(name, scene, robot, options, split)
     if name not in BASELINES:
-        return _open_run(find_run(name), scene, robot, options, split, task)
-    task = task or ("crowd" if name == "orca" else "camera")
+        return _open_run(find_run(name), scene, robot, options, split)
     body = None if robot is None else find_robot(robot).for_learning()
     place = scene_for_task(task, scene, body, options, split)
     return BASELINES[name], Trial(place, split=split, task_name=task)
 
 
 def find_run(name: str | Path) -> Run:
-    if str(name).startswith(_PRETRAINED):
+    if str(name).startswith(PRETRAINED):
         shipped = sorted(each.name for each in SHIPPED.iterdir() if each.is_dir())
-        require_choice("pretrained policy", own := str(name).removeprefix(_PRETRAINED), shipped)
+        require_choice("pretrained policy", own := str(name).removeprefix(PRETRAINED), shipped)
         return Run(SHIPPED / own)
     if not Path(name).is_dir():
         raise InputError(
@@ -69,7 +96,7 @@ def find_run(name: str | Path) -> Run:
 
 def lasting_name(name: str | Path | None) -> str | None:
     """What a config keeps of a run that it refers to."""
-    if name is None or str(name).startswith(_PRETRAINED):
+    if name is None or str(name).startswith(PRETRAINED):
         return None if name is None else str(name)
     return str(find_run(name).folder.resolve())
 
@@ -99,12 +126,7 @@ def with_own_options(options: SceneOptions, config: RunConfig) -> SceneOptions:
 
 
 def _open_run(
-    run: Run,
-    scene: str | None,
-    robot: str | None,
-    options: SceneOptions,
-    split: str,
-    task: str | None,
+    run: Run, scene: str | None, robot: str | None, options: SceneOptions, split: str
 ) -> tuple[PolicyMaker, Trial]:
     # Imported here, so that baselines start without waiting for torch.
     from passerby.apps.runs import read_config, trained_agent
@@ -112,7 +134,6 @@ def _open_run(
     from passerby.rollout.learned import policy_of
 
     config = read_config(run)
-    _require_own_task(run.folder, config.task, task)
     agent, place = (
         trained_agent(run, config),
         scene_for_run(run, config, scene, robot, options, split),
@@ -126,15 +147,9 @@ def _open_run(
 
 
 def _open_file(
-    name: str,
-    scene: str | None,
-    robot: str | None,
-    options: SceneOptions,
-    split: str,
-    task: str | None,
+    name: str, scene: str | None, robot: str | None, options: SceneOptions, split: str
 ) -> tuple[PolicyMaker, Trial]:
     card = (file := PolicyFile(Path(name))).card
-    _require_own_task(name, card.task, task)
     _require_own_robot(name, card.wheeled, robot)
     if (scene := scene or card.scene) is None:
         raise InputError(f"{name} was trained in a file that it does not hold; give --scene")
@@ -153,11 +168,6 @@ def _fitted(trial: Trial) -> Trial:
     """Without the run's number of people, in a scene that has its own or no room for any."""
     is_recorded = any(each.rules.layout == REPLAY for each in trial.scene.places)
     return replace(trial, people=None) if is_recorded or not trial.scene.max_people else trial
-
-
-def _require_own_task(policy: str | Path, own: str, asked: str | None) -> None:
-    if asked not in (None, own):
-        raise InputError(f"{policy} was trained for task {own}; leave out --task")
 
 
 def _require_own_robot(policy: str | Path, own: Robot, asked: str | None) -> None:

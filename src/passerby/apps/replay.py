@@ -14,6 +14,7 @@ from passerby.core.progress import progress_bar
 from passerby.formats.bag import RECORDED, Bag, is_bag, open_bag
 from passerby.formats.bag_motion import read_odometry
 from passerby.formats.bag_topics import ODOMETRY, POSE, Topics, choose_topic, find_camera
+from passerby.formats.ros_images import is_rectified
 from passerby.formats.ros_scans import LASER_SCAN
 from passerby.formats.transforms import TRANSFORM_TYPES
 from passerby.robot.driver import TICK, Driver
@@ -28,8 +29,7 @@ _LONGEST_GAP = 5.0  # seconds without any message that are played
 def replay(driver: Driver, path: Path, names: TopicNames, out: Path | None) -> dict[str, Any]:
     if not path.exists() or not is_bag(path):
         raise InputError(f"--bag {path} is not a ROS bag; check the path")
-    if out is not None:
-        require_new_file("--out", out, (".mp4",))
+    require_new_file("--out", out, (".mp4",))
     with open_bag(path) as bag:
         player = _Player(driver, bag, names)
         if out is None:
@@ -63,7 +63,7 @@ class _Player:
         if "image" in feeds:
             asked = Topics(image_topic=names.image_topic, camera_info_topic=names.camera_info_topic)
             self._lead, info = find_camera(bag, asked, driver.senses.needs_lens)
-            self._heeded[self._lead], inbox.is_rectified = inbox.image, "rect" in self._lead
+            self._heeded[self._lead], inbox.is_rectified = inbox.image, is_rectified(self._lead)
             self._heeded |= {info: inbox.camera_info} if info else {}
         if driver.where.matcher is None:
             topic = self._only("--odometry-topic", names.odometry_topic, ODOMETRY)

@@ -113,6 +113,13 @@ class Request:
                     f"--{option.replace('_', '-')} is for {', '.join(methods)}, not {self.method}; "
                     "leave it out"
                 )
+        if (self.method, self.settings.get("world_model", {}).get("targets")) == (
+            "rddrl",
+            "images",
+        ):
+            raise InputError(
+                "rddrl steers by distances that it learns; leave out --world-model.targets"
+            )
         if self.start is not None:
             starting_config(self.start, self.method)
             if self.model or self.data or self.size or task == "route":

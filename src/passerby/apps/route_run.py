@@ -30,7 +30,11 @@ _MEND = (
 
 def route_run(request: Request) -> RunConfig:
     for_robots = request.robot or request.invisible or request.people is not None
-    if for_robots or request.scene_options != SceneOptions() or request.scene not in (None, TOWN):
+    if (
+        for_robots
+        or request.scene_options != SceneOptions()
+        or (request.scene or TOWN).lower() != TOWN
+    ):
         raise InputError(
             f"task route is in {TOWN}; leave out the options of scenes and robots"
             + ", or add --task camera" * (request.method == "rddrl")

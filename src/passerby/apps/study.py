@@ -23,6 +23,7 @@ from passerby.core.settings import Budget, SceneOptions, task_of
 from passerby.formats.robot_file import find_robot
 from passerby.models.agents import Agent
 from passerby.models.probe import Probe
+from passerby.models.tensors import require_device
 from passerby.rollout.evaluate import MAX_EPISODES, PolicyMaker, Trial, evaluate
 from passerby.rollout.expert import Expert
 from passerby.rollout.nudged import Nudged
@@ -59,6 +60,7 @@ def run_study(
 ) -> dict[str, Any]:
     """`given` are those fields of `Asked` that the user typed."""
     require_choice("study", name, [*STUDIES, "people"])
+    require_device(device)
     folder = out or Path("runs") / f"study-{name}"
     if name == "people":
         return _run_people(folder, resume, given)

@@ -21,6 +21,7 @@ from passerby.apps.route_policies import ROUTE_BASELINES
 from passerby.core.errors import require_whole
 from passerby.core.progress import console
 from passerby.core.route import LEVELS
+from passerby.core.settings import RunConfig
 from passerby.methods.locator import locator_errors
 from passerby.models.agents import Agent
 from passerby.models.imitation import LatentPupil
@@ -31,7 +32,6 @@ from passerby.perception.locator import LocatorNetwork
 from passerby.rollout import held_out
 from passerby.rollout.driving import DrivingTrial, evaluate_driver
 from passerby.rollout.evaluate import MAX_EPISODES, USUAL_EPISODES, PolicyMaker, evaluate
-from passerby.rollout.learned import LearnedPolicy
 from passerby.rollout.route import RouteTrial, evaluate_routes
 from passerby.rollout.route_driver import RouteDriver, maker_of
 from passerby.rollout.trials import TEACHERS, trial_of
@@ -59,7 +59,7 @@ def train(
         if isinstance(networks, Agent):
             result = _finish_policy(trained, networks, episodes)
         elif isinstance(networks, RouteDriver):
-            result = _finish_route(trained, maker_of(networks), episodes or _ROUTES)
+            result = _finish_route(trained, networks, episodes or _ROUTES)
         elif isinstance(networks, Perceiver):
             result, plot = judge_perceiver(networks, trained.config, episodes)
             _write_results(trained, perception=result)
@@ -77,22 +77,26 @@ def train(
         return spent | result | {"seed": trained.config.seed, "report": str(run.report)}
 
 
+def _contestants(config: RunConfig, networks: Agent | RouteDriver) -> dict[str, PolicyMaker]:
+    known = ROUTE_BASELINES if config.task == "route" else BASELINES
+    blind, informed = "coast" if config.task == "driving" else "straight", TEACHERS[config.task]
+    return {
+        config.method: maker_of(networks),
+        f"{blind} (sees nothing)": known[blind],
+        f"{informed} (sees the true state)": known[informed],
+    }
+
+
 def _finish_policy(trained: Trained, agent: Agent, episodes: int | None) -> dict[str, Any]:
     run, config = trained.run, trained.config
-    trial, informed = trial_of(config, trained.scene), TEACHERS[config.task]
-    blind = "coast" if config.task == "driving" else "straight"
-    contestants: dict[str, PolicyMaker] = {
-        config.method: lambda _: LearnedPolicy(agent),
-        f"{blind} (sees nothing)": BASELINES[blind],
-        f"{informed} (sees the true state)": BASELINES[informed],
-    }
+    trial, contestants = trial_of(config, trained.scene), _contestants(config, agent)
     dreamed: dict[str, Any] = {}
     if isinstance(agent, LatentPupil):
         dreamed["rewards"] = judge_rewards(agent, config, trial, episodes or USUAL_EPISODES)
     assert not isinstance(trial, RouteTrial)
     if isinstance(trial, DrivingTrial):
         summaries = {
-            name: evaluate_driver(make, trial, episodes or USUAL_EPISODES, title=name.split()[0])
+            name: evaluate_driver(make, trial, episodes, title=name.split()[0])
             for name, make in contestants.items()
         }
         _write_results(trained, policies=summaries, **dreamed)
@@ -109,13 +113,8 @@ def _finish_policy(trained: Trained, agent: Agent, episodes: int | None) -> dict
     return summaries[config.method] | dreamed
 
 
-def _finish_route(trained: Trained, own: PolicyMaker, episodes: int) -> dict[str, Any]:
-    method = trained.config.method
-    contestants = {
-        method: own,
-        "straight (sees nothing)": ROUTE_BASELINES["straight"],
-        "planner (sees the true state)": ROUTE_BASELINES["planner"],
-    }
+def _finish_route(trained: Trained, driver: RouteDriver, episodes: int) -> dict[str, Any]:
+    method, contestants = trained.config.method, _contestants(trained.config, driver)
     levels = [
         {
             name: evaluate_routes(make, RouteTrial(level), episodes, title=name.split()[0])
@@ -124,7 +123,7 @@ def _finish_route(trained: Trained, own: PolicyMaker, episodes: int) -> dict[str
         for level in range(len(LEVELS))
     ]
     _write_results(trained, policies=levels[-1], levels=levels)
-    report.write_route_report(trained.run, trained.config, own, levels)
+    report.write_route_report(trained.run, trained.config, contestants[method], levels)
     return levels[-1][method] | {"success_by_level": [each[method]["success"] for each in levels]}
 
 

@@ -12,8 +12,7 @@ from passerby.formats.kitti import read_poses
 
 
 def compare_paths(estimate: Path, truth: Path, how: Alignment, plot: Path | None) -> dict[str, Any]:
-    if plot is not None:
-        require_new_file("--plot", plot, (".png",))
+    require_new_file("--plot", plot, (".png",))
     own, true = read_poses(estimate), read_poses(truth)
     counts = len(own.matrices), len(true.matrices)
     if own.frames is None and true.frames is None and counts[0] != counts[1]:

@@ -15,8 +15,8 @@ class Dream(SceneCommand):
     """Film a world model's dreams beside the truth, and plot their error step by step."""
 
     model: Positional[Path]
-    """pretrained:world; a run of world-model, wm-ppo or dreamer; or one of d-bc or ditto, whose
-    policy is then filmed driving in the dream."""
+    """pretrained:world; a run of world-model, wm-ppo, dreamer or rddrl; or one of d-bc or
+    ditto, whose policy is then filmed driving in the dream."""
     out: Path | None = None
     """A new .mp4 or .gif file. The plot is written beside it, as .png. Default: dream-1.mp4, or
     the next number that is free."""

@@ -46,8 +46,7 @@ class Localize(LogCommand):
 
         require_whole("--seed", self.seed, 0, MAX_SEED)
         for option, path, suffix in (("--out", self.out, ".csv"), ("--plot", self.plot, ".png")):
-            if path is not None:
-                require_new_file(option, path, (suffix,))
+            require_new_file(option, path, (suffix,))
         log = read_log(self.recording, self.scan_topic, self.odometry_topic)
         wheels = self.odometry == "wheels"
         result = localize(log, self.map, self.start, wheels, self.seed, self.out, self.plot)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _FOR_ROBOTS = {"robot", "realism", "up", "scale", "fps", "people", "invisible", "visible", "route"}
 _FOR_ROBOTS |= {"odometry", "stack", "sight", "depth", "labels", "laser"}
+_INFORMED = "planner", "explorer", "orca", "expert"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,12 +79,12 @@ class PolicyCommand(SceneCommand):
     cone: Cone = field(default_factory=Cone)
 
     def opened(self, split: str) -> tuple[PolicyMaker, AnyTrial]:
-        from passerby.apps.drivers import is_driver, open_driver
-        from passerby.apps.route_policies import follows_routes
+        from passerby.apps.drivers import open_driver
+        from passerby.apps.policies import task_for
 
-        if follows_routes(self.policy, self.task):
+        if (task := task_for(self.policy, self.task)) == "route":
             return self._opened_route(split)
-        if not is_driver(self.policy, self.task):
+        if task != "driving":
             if self.given("cone"):
                 raise InputError("the --cone options are for task driving; leave them out")
             return self._opened_robot(split)
@@ -139,9 +140,12 @@ class TrialCommand(PolicyCommand):
     """Where the simulator and the policy run."""
 
     def open(self) -> tuple[PolicyMaker, AnyTrial]:
+        from passerby.core.progress import console
         from passerby.rollout.evaluate import Trial
         from passerby.rollout.policy import Blindfolded
 
+        if self.blind and self.policy in _INFORMED:
+            console.print(f"{self.policy} sees the true state, so --blind changes nothing.")
         make, trial = self.opened(self.split)
         make_policy = (lambda task: Blindfolded(make(task))) if self.blind else make
         if isinstance(trial, Trial):

@@ -50,9 +50,9 @@ class Train(SceneCommand):
     circle for task crowd; with --model, that run's. Task driving takes town, its default, or a
     folder of traffic logs."""
     people: int | None = None
-    """In tasks crowd and lidar: how many there are, in place of the levels' own."""
+    """For sarl, l2b, sac, ddpg and imitation: how many there are, in place of the levels' own."""
     invisible: bool = False
-    """In tasks crowd and lidar: people take no notice of the robot."""
+    """For the same: people take no notice of the robot."""
     minutes: float | None = None
     """Wall time for all phases, without compilation and the final evaluation. Default: 10."""
     steps: int | None = None
@@ -64,9 +64,9 @@ class Train(SceneCommand):
     resume: bool = False
     """Go on with the run in --out."""
     episodes: int | None = None
-    """Test episodes in the final evaluation. Default: 500 for a policy, 100 for a world model or a
-    probe; in towns, 1,000 frames for place and segmenter, and 30 clips for odometry; in task
-    route, 100 of each level."""
+    """Test episodes in the final evaluation. Default: as for `eval` for a policy, 100 for a world
+    model or a probe; in towns, 1,000 frames for place and segmenter, and 30 clips for odometry; in
+    task route, 100 of each level."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the simulator and the learner run."""
     size: Size | None = None

@@ -64,8 +64,10 @@ def cannot_write(path: Path, error: OSError) -> InputError:
     )
 
 
-def require_new_file(option: str, path: Path, suffixes: tuple[str, ...]) -> None:
+def require_new_file(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
     """Refuse an output path with the wrong ending, or one that would overwrite something."""
+    if path is None:
+        return
     if path.suffix.lower() not in suffixes:
         raise InputError(f"{option} {path} must end in {' or '.join(suffixes)}")
     if path.exists():

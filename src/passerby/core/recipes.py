@@ -34,7 +34,7 @@ _SMALL: dict[str, dict[str, Any]] = {
     | {"learning_rate": 3e-3},
 }
 _WITH_GRU = {"horizon": 32, "minibatch": 1024, "epochs": 1, "learning_rate": 2e-3}
-_WITH_GRU |= {"discount": 0.995, "progress_bonus": 4.0, "collision_penalty": 100.0}
+_WITH_GRU |= {"discount": 0.995, "collision_penalty": 100.0}
 _WITH_GRU |= {"crowding_penalty": 2.0}
 _BY_METHOD: dict[str, dict[str, Any]] = {
     # Its pictures are the point, where a controller's model spends little on them.

@@ -19,7 +19,7 @@ from passerby.formats.bag_motion import (
 )
 from passerby.formats.bag_topics import Topics, find_topics
 from passerby.formats.recording import FEWEST_STEPS, TOO_SHORT, Account, episode_of
-from passerby.formats.ros_images import UnreadableImage, lens_of, picture_of
+from passerby.formats.ros_images import UnreadableImage, is_rectified, lens_of, picture_of
 
 _MOST_STEPS = 150
 _LARGEST_JUMP = 1.0  # metres in a step, beyond what the velocity explains
@@ -56,7 +56,7 @@ def bag_episodes(
 
     speed = np.hypot(*odometry.velocity[1:, :2].T) if has_velocity else _FASTEST
     goes_on = follows & (abs(np.diff(odometry.position)) < _LARGEST_JUMP + 2 * time_step * speed)
-    lens = _intrinsics(bag, topics.camera_info_topic, "rect" in image_topic, camera, account)
+    lens = _intrinsics(bag, topics.camera_info_topic, is_rectified(image_topic), camera, account)
     pictures = _pictures(bag, image_topic, images, lens, camera, account)
     for span, frames in _stretches(pictures, goes_on):
         if len(frames) <= FEWEST_STEPS:

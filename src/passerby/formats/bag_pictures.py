@@ -18,6 +18,7 @@ from passerby.formats.ros_images import (
     UnreadableImage,
     depth_of,
     is_depth,
+    is_rectified,
     lens_of,
     picture_of,
 )
@@ -34,9 +35,9 @@ def bag_pictures(bag: Bag, asked: ShotSettings, notes: list[str]) -> Iterator[Ta
 
     named = Topics(image_topic=asked.image_topic, camera_info_topic=asked.camera_info_topic)
     images, infos = find_camera(bag, named, needs_lens=asked.fov is None and asked.calib is None)
-    if infos is not None and "rect" not in images:
+    if infos is not None and not is_rectified(images):
         require_pinhole(bag.first(infos).distortion_model, infos)
-    lens = None if infos is None else lens_of(bag.first(infos), "rect" in images)
+    lens = None if infos is None else lens_of(bag.first(infos), is_rectified(images))
     pictured = bag.topics_of(*IMAGE_TYPES)
     deep = [name for name in pictured if is_depth(bag.first(name))]
     aligned = [name for name in deep if frame_of(bag.first(name)) == frame_of(bag.first(images))]

@@ -1,6 +1,7 @@
 """sensor_msgs' Image and CompressedImage as RGB pictures."""
 
 import io
+import re
 from typing import Any
 
 import numpy as np
@@ -105,3 +106,8 @@ def _unpack(message: Any) -> Image.Image:
     if encoding.startswith("bayer_"):
         return _from_bayer(rows[:, :width], encoding)
     raise ValueError(f"encoding {message.encoding!r} is not one that passerby reads")
+
+
+def is_rectified(topic: str) -> bool:
+    """As in `image_rect` and `rectified`, but not in `directional`."""
+    return re.search("(?<![a-z])rect", topic) is not None

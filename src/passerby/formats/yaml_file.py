@@ -34,7 +34,7 @@ def read_yaml(path: Path) -> Any:
 def parse_yaml(content: bytes | str, path: Path) -> Any:
     try:
         return yaml.load(content, _Loader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"{path} is not valid YAML: {error}") from error
 
 

@@ -1,5 +1,6 @@
 """Acting in a batch of environments, to gather steps for PPO."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from passerby.models.agents import Percept, PPOAgent
 from passerby.models.tensors import device_of, to_arrays, to_tensors
 from passerby.store.checkpoint import Arrays, under, within
 from passerby.tasks.camera import CameraTask
-from passerby.tasks.judge import COLLIDED
+from passerby.tasks.judge import COLLIDED, Outcome
 
 _REWARD_SCALE = 1 / 50
 _PERSONAL_SPACE = 0.5  # metres
@@ -44,6 +45,11 @@ def shaping(
     return bonus - settings.collision_penalty * COLLIDED[scores["outcome"]]
 
 
+def success_of(outcomes: list[int]) -> dict[str, float]:
+    """The metric, if any episode ended."""
+    return {"success": outcomes.count(Outcome.SUCCESS) / len(outcomes)} if outcomes else {}
+
+
 def shaped_reward(reward: np.ndarray, scores: np.ndarray, settings: PPOSettings) -> np.ndarray:
     return ((reward + shaping(scores, settings)) * _REWARD_SCALE).astype(np.float32)
 
@@ -57,6 +63,9 @@ def crowding(task: CameraTask) -> np.ndarray:
 
 
 class Actor:
+    caution = 1.0
+    """The share of the penalties that is charged."""
+
     @torch.no_grad()
     def __init__(self, agent: PPOAgent, task: CameraTask, settings: PPOSettings) -> None:
         self.task, self._agent, self._settings, self._device = (
@@ -79,6 +88,11 @@ class Actor:
             [],
             [],
         )
+        shaped = replace(
+            self._settings,
+            collision_penalty=self.caution * self._settings.collision_penalty,
+            crowding_penalty=self.caution * self._settings.crowding_penalty,
+        )
         percepts = [part.new_empty(horizon, *part.shape) for part in self._percept]
         for t in range(horizon):
             for kept, part in zip(percepts, self._percept, strict=True):
@@ -89,8 +103,8 @@ class Actor:
             feedback = task.step(action.numpy(force=True))
 
             log_odds = logits.log_softmax(dim=-1).gather(-1, action[:, None])[:, 0]
-            reward = feedback.reward - self._settings.crowding_penalty * crowding(task)
-            reward = self._tensor(shaped_reward(reward, task.scores, self._settings))
+            reward = feedback.reward - shaped.crowding_penalty * crowding(task)
+            reward = self._tensor(shaped_reward(reward, task.scores, shaped))
             ended, final_value = self._tensor(feedback.ended), torch.zeros_like(value)
             if feedback.truncated.any():
                 timed_out = self._tensor(np.flatnonzero(feedback.truncated))

@@ -93,10 +93,11 @@ def phases_of(networks: nn.Module, scene: AnyScene, config: RunConfig, run: Run)
 
 
 def _policy_learner(agent: Agent, scene: Scene, config: RunConfig) -> Learner:
+    seed = team.own_seed(config.seed)
     if isinstance(agent, WorldModelAgent) and config.world_model.architecture == "gru":
-        learner: Learner = OnlinePPO(agent, scene, config.ppo, team.own_seed(config.seed))
+        learner: Learner = OnlinePPO(agent, scene, config.ppo, seed, config.start is None)
     elif isinstance(agent, PPOAgent):
-        learner = new_ppo(agent, scene, config.ppo, team.own_seed(config.seed))
+        learner = new_ppo(agent, scene, config.ppo, seed)
     elif isinstance(agent, CrowdAgent):
         learner = ValueLearning(agent, scene, config, imitates=False)
     elif isinstance(agent, ValuedAgent):

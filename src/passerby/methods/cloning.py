@@ -21,7 +21,7 @@ class Cloning(Supervised):
         self._agent, self._shown = agent, shown
         self._actor = agent.actor if isinstance(agent, CloningAgent) else agent.behaviour.actor
         learned = agent if isinstance(agent, CloningAgent) else self._actor
-        optimiser = Muon(learned.parameters(), max_norm=1.0)
+        optimiser = Muon(learned.parameters())
         super().__init__(optimiser, settings.learning_rate, {"cloning": 1.0})
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:

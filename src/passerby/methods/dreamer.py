@@ -7,6 +7,7 @@ from torch.nn import functional
 
 from passerby.core.settings import RunConfig
 from passerby.methods import team
+from passerby.methods.actor import success_of
 from passerby.methods.experience import Experience
 from passerby.methods.imagination import ImaginationLearner, Trajectories
 from passerby.methods.loop import Advance
@@ -22,7 +23,6 @@ from passerby.rollout.heuristics import Straight
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays, under, within
 from passerby.tasks.camera import CameraTask
-from passerby.tasks.judge import Outcome
 
 # Until the model can tell a free way from a blocked one, an actor in it learns only to stand still.
 _WARM_UP_SHARE, _WARM_UP_UPDATES = 0.15, 400  # whichever comes first
@@ -90,10 +90,9 @@ class Dreamer:
         )
         self._experience = Experience(task, settings, self._notes())
         heads = [*agent.reward.parameters(), *agent.continues.parameters()]
-        self._vision = Muon(model.vision.parameters(), max_norm=1.0)
+        self._vision = Muon(model.vision.parameters())
         self._dynamics = Muon(
             [*model.dynamics_parameters(), *heads],
-            max_norm=1.0,
             plain=agent.reward.output.parameters(),
         )
         self._behaviour = ImaginationLearner(
@@ -122,7 +121,7 @@ class Dreamer:
 
         learned = {} if warming_up else self._learn_to_act(batch, belief, state, done)
 
-        metrics = {"success": outcomes.count(Outcome.SUCCESS) / len(outcomes)} if outcomes else {}
+        metrics = success_of(outcomes)
         metrics |= learned | {"episodes": len(outcomes)}
         metrics |= {name: loss.item() for name, loss in (seeing | losses).items()}
         return Advance(rows * settings.envs, rows * settings.envs, metrics)

@@ -80,9 +80,9 @@ def perception_phases(network: Perceiver, config: RunConfig) -> list[Phase]:
     ]
 
 
-def held_out_traversals(config: RunConfig, split: str, queries: int) -> Iterator[Traversals]:
+def held_out_traversals(config: RunConfig, queries: int) -> Iterator[Traversals]:
     if not config.data:
-        return town_footage.town_traversals(split, 0, queries)
+        return town_footage.town_traversals("test", 0, queries)
     both = _own_traversals(config)
     assert both.matches is not None
     rows = _part(len(both.queries), "test")
@@ -97,18 +97,18 @@ def held_out_traversals(config: RunConfig, split: str, queries: int) -> Iterator
     )
 
 
-def held_out_labelled(config: RunConfig, split: str, frames: int) -> Labelled:
+def held_out_labelled(config: RunConfig, frames: int) -> Labelled:
     return (
-        _own_labelled(config, split)
+        _own_labelled(config, "test")
         if config.data
-        else town_footage.town_labelled(split, 0, frames, 50)
+        else town_footage.town_labelled("test", 0, frames, 50)
     )
 
 
-def held_out_clips(config: RunConfig, split: str, count: int) -> Iterator[Clip]:
+def held_out_clips(config: RunConfig, count: int) -> Iterator[Clip]:
     if config.data:
         return iter(_own_clips(config, "test"))
-    return islice(town_footage.town_clips(split, 0), count)
+    return islice(town_footage.town_clips("test", 0), count)
 
 
 def require_readable(config: RunConfig) -> None:
@@ -123,7 +123,7 @@ def masked_files(folder: Path, split: str) -> tuple[list[Path], list[Path]]:
     """From its folders `train`, and `test` or `val`; or else its first pictures and its last."""
     train = picture_sets.subfolder(folder, "train", "training")
     names = "test", "testing", "val", "valid", "validation"
-    test = train and picture_sets.subfolder(folder, *(names if split == "test" else names[::-1]))
+    test = train and picture_sets.subfolder(folder, *names)
     own = test if test and split != "train" else train or folder
     files, masks = picture_sets.labelled_files(own)
     if masks is None or (not test and len(files) < 2):

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from passerby.methods import team
-from passerby.methods.optimiser import Muon
+from passerby.methods.optimiser import Muon, follow
 from passerby.models.actor_critic import ActorCritic
 from passerby.store.checkpoint import Arrays
 
@@ -58,7 +58,7 @@ class ImaginationLearner:
         self._networks, self._horizon, self.entropy = networks, horizon, entropy
         self._discount, self._trace_decay, self._hints = discount, trace_decay, hints
         learned = [*networks.actor.parameters(), *networks.critic.parameters()]
-        self._optimiser = Muon(learned, max_norm=1.0, plain=networks.critic.output.parameters())
+        self._optimiser = Muon(learned, plain=networks.critic.output.parameters())
 
     def update(
         self, dream: Dream, alive: Tensor, learning_rate: float, real: Trajectories | None = None
@@ -75,10 +75,7 @@ class ImaginationLearner:
         if real is not None:
             loss = loss + _REPLAY_WEIGHT * self._critic_loss(real)[0]
         self._optimiser.step(loss, learning_rate)
-        with torch.no_grad():
-            critics = self._networks.slow_critic.parameters(), self._networks.critic.parameters()
-            for slow, quick in zip(*critics, strict=True):
-                slow.lerp_(quick, _SLOW_CRITIC_RATE)
+        follow(self._networks.slow_critic, self._networks.critic, _SLOW_CRITIC_RATE)
         metrics = {"entropy": entropy.mean(), "value": value[0].mean(), "critic": critic_loss}
         return {name: metric.item() for name, metric in metrics.items()}
 

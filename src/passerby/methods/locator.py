@@ -8,7 +8,6 @@ import torch
 from passerby.core.seeding import derive_seed
 from passerby.core.sight import JOINTS
 from passerby.estimation.locating import INTERVAL, has_enough
-from passerby.methods.loop import Advance
 from passerby.methods.model_losses import Losses
 from passerby.methods.optimiser import Optimiser
 from passerby.methods.supervised import Supervised
@@ -60,10 +59,12 @@ def _hidden(random: np.random.Generator, joints: np.ndarray, facing: np.ndarray)
 
 
 class LocatorLearning(Supervised):
+    samples = _BATCH
+
     def __init__(self, network: LocatorNetwork) -> None:
         optimiser = Optimiser(network.parameters(), max_norm=1.0)
         super().__init__(optimiser, _RATE, {"distance": 1.0, "heading": 1.0})
-        self._network = network.train()
+        self._network = self.normed = network.train()
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         drawn = draw_skeletons(random, _BATCH)
@@ -77,11 +78,6 @@ class LocatorLearning(Supervised):
             "distance": ((1 - forward / true).abs() * (-log_error).exp() + log_error).mean(),
             "heading": (heading - torch.stack([turn.cos(), turn.sin()], -1)).abs().mean(),
         }
-
-    def advance(self, iteration: int, done: float) -> Advance:
-        """A skeleton counts as a step."""
-        steps = self.updates * _BATCH
-        return Advance(steps, steps, super().advance(iteration, done).metrics)
 
 
 def locator_errors(network: LocatorNetwork, count: int) -> dict[str, Any]:

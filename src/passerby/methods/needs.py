@@ -30,13 +30,14 @@ _PAPER_FRAME = 1_500_000  # bytes of activations
 class Needs(NamedTuple):
     memory: int
     disk: int
+    option: str  # that would lower the disk's share most
 
     def __str__(self) -> str:
         memory, disk = self.memory / 1e9, self.disk / 1e9
         return f"It needs about {memory:.1f} GB of memory and {disk:.2f} GB of disk."
 
     def require(self, folder: Path) -> None:
-        require_disk_space(folder, self.disk, "--world-model.frames")
+        require_disk_space(folder, self.disk, self.option)
         if self.memory > (total := psutil.virtual_memory().total):
             raise InputError(
                 f"this run needs about {self.memory / 1e9:.1f} GB of memory, and this machine has "
@@ -57,6 +58,8 @@ def needs_of(config: RunConfig) -> Needs:
         memory, checkpoint = memory + _CHECKPOINTS * replay, checkpoint + replay
     if model.recipe == "paper" and config.method != "ppo" and config.model is None:
         memory += model.windows * WINDOW_STEPS * _PAPER_FRAME
+    if config.method == "ppo" or (config.method, model.architecture) == ("wm-ppo", "gru"):
+        memory += config.ppo.envs * config.ppo.horizon * frame
     frames = frames_to_collect(config)
     if config.task == "route":
         parts = sense_configs(config).values() if config.plays else [config]
@@ -64,7 +67,9 @@ def needs_of(config: RunConfig) -> Needs:
     if config.method in IMITATION_METHODS:
         frames, frame = frames_to_show(config), frame if config.sees_images else _LISTS
         memory += _PER_SHOWN * (frames or sum(EpisodeStore(path).rows for path in config.data))
-    return Needs(memory, _CHECKPOINTS * checkpoint + frames * frame)
+    has_replay = config.method in (*LIDAR_METHODS, "rddrl") and not frames
+    option = "--off-policy.replay" if has_replay else "--world-model.frames"
+    return Needs(memory, _CHECKPOINTS * checkpoint + frames * frame, option)
 
 
 def _footage_bytes(config: RunConfig) -> int:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from passerby.core.settings import RunConfig
 from passerby.methods.loop import Advance
-from passerby.methods.optimiser import Optimiser
+from passerby.methods.optimiser import Optimiser, follow
 from passerby.methods.practice import Practice
 from passerby.models.tensors import device_of, to_arrays, to_tensors
 from passerby.models.valued import ACTION_SIZE, ValuedAgent
@@ -47,11 +47,6 @@ def batch_of(rows: dict[str, Tensor], discount: float) -> Batch:
         discount=discount**steps * ~rows["terminated"][everyone, steps],
         is_step=steps > 0,
     )
-
-
-@torch.no_grad()
-def follow(slow: nn.Module, quick: nn.Module, rate: float) -> None:
-    torch._foreach_lerp_(list(slow.parameters()), list(quick.parameters()), rate)
 
 
 class OffPolicy(ABC):

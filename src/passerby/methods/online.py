@@ -32,6 +32,7 @@ _FRAMES = 1 / 8  # of a minibatch, in each of the encoder's updates on unrelated
 _SHOWN, _SHOWN_AT_FIRST = 0.06, 0.4  # of all frames, in those updates
 _AT_FIRST = 0.1  # of the phase
 _DECAY = 0.02
+_BOLD = 100  # iterations over which the penalties rise: a novice that pays them learns to stand
 
 
 def outlook_of(found: dict[str, Tensor]) -> Tensor:
@@ -72,15 +73,16 @@ class OnlinePPO(PPO):
     _actor: Recorder
 
     def __init__(
-        self, agent: WorldModelAgent, scene: Scene, settings: PPOSettings, seed: int
+        self, agent: WorldModelAgent, scene: Scene, settings: PPOSettings, seed: int, is_new: bool
     ) -> None:
         assert isinstance(agent.world_model, GRUModel)
-        self._model = agent.world_model
+        self._model, self._is_new = agent.world_model, is_new
         actor = Recorder(agent, training_task(agent, scene, settings, seed), settings)
-        super().__init__(agent, actor, Muon(agent.parameters(), 1.0, decay=_DECAY), settings)
+        super().__init__(agent, actor, Muon(agent.parameters(), decay=_DECAY), settings)
 
     def advance(self, iteration: int, done: float) -> Advance:
         self._rate_share = min((iteration + 1) / 5, 1.0, 1.25 * (1 - done))
+        self._actor.caution = min(iteration / _BOLD, 1.0) if self._is_new else 1.0
         with quick_maths(device_of(self._agent)):
             return super().advance(iteration, done)
 

@@ -58,7 +58,6 @@ class Muon(Optimiser):
     def __init__(
         self,
         parameters: Iterable[nn.Parameter],
-        max_norm: float,
         plain: Iterable[Tensor] = (),
         decay: float = 0.0,
     ) -> None:
@@ -68,7 +67,7 @@ class Muon(Optimiser):
         plain |= {p for p in parameters if p.dim() < 2 or len(p) < 16}
         self._matrices = [p for p in parameters if p not in plain]
         self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
-        super().__init__([p for p in parameters if p in plain], max_norm)
+        super().__init__([p for p in parameters if p in plain], max_norm=1.0)
         self._shared = parameters
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
@@ -107,3 +106,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
             gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
         )
     return matrix
+
+
+@torch.no_grad()
+def follow(slow: nn.Module, quick: nn.Module, rate: float) -> None:
+    torch._foreach_lerp_(list(slow.parameters()), list(quick.parameters()), rate)

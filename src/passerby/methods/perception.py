@@ -8,7 +8,6 @@ from torch.nn import functional
 from passerby.core.footage import UNLABELLED, Clip, Labelled, Pairs
 from passerby.core.perception_settings import PerceptionSettings
 from passerby.estimation.trajectories import steps_of
-from passerby.methods import team
 from passerby.methods.augment import recoloured, reframed
 from passerby.methods.loop import Advance
 from passerby.methods.model_losses import Losses
@@ -35,14 +34,13 @@ class _Perceiving(Supervised):
     updates = 8
 
     def __init__(self, learned: nn.Module, settings: PerceptionSettings, batch: int) -> None:
-        super().__init__(Muon(learned.parameters(), max_norm=1.0), settings.learning_rate, _WEIGHTS)
-        self._learned, self._batch, self._device = learned, batch, device_of(learned)
+        super().__init__(Muon(learned.parameters()), settings.learning_rate, _WEIGHTS)
+        self._learned = self.normed = learned
+        self.samples, self._device = batch, device_of(learned)
 
     def advance(self, iteration: int, done: float) -> Advance:
         self._learned.train()
-        steps, metrics = self.updates * self._batch, super().advance(iteration, done).metrics
-        team.average([each for each in self._learned.buffers() if each.is_floating_point()])
-        return Advance(steps, steps, metrics)
+        return super().advance(iteration, done)
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(np.ascontiguousarray(values), device=self._device)
@@ -59,8 +57,8 @@ class PlaceLearning(_Perceiving):
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         pairs, count = self._pairs, len(self._pairs.places)
         # Places in one town are the hardest to tell apart.
-        firsts = random.choice(random.integers(count, size=_NEIGHBOURHOODS), self._batch)
-        rows = (firsts + random.integers(_STRETCH, size=self._batch)) % count
+        firsts = random.choice(random.integers(count, size=_NEIGHBOURHOODS), self.samples)
+        rows = (firsts + random.integers(_STRETCH, size=self.samples)) % count
         views = self._tensor(np.concatenate([pairs.first[rows], pairs.second[rows]]))
         if count < _FEW and pairs.offsets is None:  # it would change the offsets
             views = reframed(views, views[..., 0], 0.2)[0]
@@ -90,7 +88,7 @@ class SegmenterLearning(_Perceiving):
         self._class_weights = self._tensor(rarity.astype(np.float32))
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
-        rows = random.integers(len(self._images), size=self._batch)
+        rows = random.integers(len(self._images), size=self.samples)
         images, labels = self._tensor(self._images[rows]), self._tensor(self._labels[rows])
         if len(self._images) < _FEW:
             images, labels = reframed(images, labels, 0.5)
@@ -117,7 +115,7 @@ class MotionSeeing(_Perceiving):
         self._places = [(n, t) for n, clip in enumerate(clips) for t in range(len(clip.imu))]
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
-        rows = random.integers(len(self._places), size=self._batch)
+        rows = random.integers(len(self._places), size=self.samples)
         places = map(self._places.__getitem__, rows)
         pairs = self._tensor(np.stack([self._clips[n].images[t : t + 2] for n, t in places]))
         pairs = (pairs.flip(-1) if mirror else pairs).permute(0, 2, 3, 1).contiguous()

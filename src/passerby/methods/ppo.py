@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from passerby.core.settings import PPOSettings
-from passerby.methods.actor import Actor, Transitions
+from passerby.methods.actor import Actor, Transitions, success_of
 from passerby.methods.loop import Advance
 from passerby.methods.model_losses import Losses
 from passerby.methods.optimiser import Optimiser
@@ -15,7 +15,6 @@ from passerby.models.tensors import device_of
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays, under, within
 from passerby.tasks.camera import CameraTask
-from passerby.tasks.judge import Outcome
 
 _VALUE_WEIGHT = 0.5
 
@@ -57,7 +56,7 @@ class PPO:
         advantage = advantages(steps, last_value, settings.discount, settings.trace_decay).flatten()
         steps = Transitions(*(field.flatten() for field in steps))
         losses = self._learn(percepts, steps, advantage, done)
-        metrics = {"success": outcomes.count(Outcome.SUCCESS) / len(outcomes)} if outcomes else {}
+        metrics = success_of(outcomes)
         metrics |= {
             "level": float(self._actor.task.simulator.episodes["level"].mean()),
             "episodes": len(outcomes),

@@ -7,8 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from passerby.methods import team
-from passerby.methods.loop import Advance
 from passerby.methods.model_losses import Batch, Losses
 from passerby.methods.optimiser import Muon
 from passerby.methods.supervised import Supervised
@@ -33,19 +31,14 @@ def probe_losses(depth: Tensor, logits: Tensor, batch: Batch) -> Losses:
 class Probing(Supervised):
     def __init__(self, probe: Probe, data: Dataset) -> None:
         learned = [each for each in probe.parameters() if each.requires_grad]
-        super().__init__(Muon(learned, max_norm=1.0), _RATE, {"depth": 1.0, "labels": 1.0})
-        self._probe, self._data = probe, data
+        super().__init__(Muon(learned), _RATE, {"depth": 1.0, "labels": 1.0})
+        self._probe, self._data, self.normed = probe, data, probe
 
     def losses(self, random: np.random.Generator, mirror: bool) -> Losses:
         rows = random.integers(self._data.rows, size=_FRAMES)
         batch = read_batch(self._data, _FIELDS, rows, device_of(self._probe), mirror)
         depth, logits = self._probe(batch["image"])
         return probe_losses(depth, logits, batch)
-
-    def advance(self, iteration: int, done: float) -> Advance:
-        advance = super().advance(iteration, done)
-        team.average([each for each in self._probe.buffers() if each.is_floating_point()])
-        return advance
 
 
 @torch.no_grad()

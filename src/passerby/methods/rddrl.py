@@ -69,7 +69,7 @@ class RDDRL(SAC):
             *model.vision["view"].parameters(),
             *agent.outcome.parameters(),
         ]
-        self._optimisers["model"] = Muon(self._learned, max_norm=1.0)
+        self._optimisers["model"] = Muon(self._learned)
         self._starts: list[Tensor] = []  # of deductions: the parts of beliefs, then their commands
 
     def observed(self) -> dict[str, Tensor]:

@@ -1,5 +1,6 @@
 """The phases in which a run of task `route` trains its three senses, before its policy."""
 
+import math
 from dataclasses import replace
 
 from passerby.core import recipes
@@ -24,8 +25,10 @@ def sense_configs(config: RunConfig) -> dict[str, RunConfig]:
 def sense_phases(senses: Senses, config: RunConfig) -> list[Phase]:
     phases, begins = [], 0.0
     for name, own in sense_configs(config).items():
+        left = own.budget.steps or math.inf
         for phase in perception_phases(getattr(senses, name), own):
-            ends_at, quota = begins + _SHARES[name] * phase.ends_at, phase.quota or own.budget.steps
+            ends_at, quota = begins + _SHARES[name] * phase.ends_at, phase.quota or left
             phases.append(replace(phase, ends_at=ends_at, quota=quota))
+            left = left - quota if own.budget.steps else left
         begins += _SHARES[name]
     return phases

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from passerby.core.seeding import derive_seed
 from passerby.core.settings import RunConfig
 from passerby.methods import team
-from passerby.methods.actor import shaping
+from passerby.methods.actor import shaping, success_of
 from passerby.methods.loop import Advance
 from passerby.methods.optimiser import Muon
 from passerby.models.foresight import Outlook
@@ -23,7 +23,6 @@ from passerby.rollout.evaluate import Trial
 from passerby.rollout.orca import Orca
 from passerby.scenes.scene import Scene
 from passerby.store.checkpoint import Arrays, under, within
-from passerby.tasks.judge import Outcome
 
 IMITATION_SHARE = 0.03  # of the budget
 
@@ -61,7 +60,7 @@ class ValueLearning:
         self._task = trial.task(config.sarl.envs, level="crowded")
         self._observation = to_tensors(self._task.reset(), self._device)  # updated in place
         self._teacher = Orca(self._task, _UNSEEN_BERTH * config.invisible) if imitates else None
-        self._optimiser = Muon(agent.parameters(), max_norm=1.0)
+        self._optimiser = Muon(agent.parameters())
 
     def advance(self, iteration: int, done: float) -> Advance:
         settings, left = self._settings, 1.0 if self._teacher else 1 - done
@@ -105,7 +104,7 @@ class ValueLearning:
         history = Steps(*map(torch.stack, zip(*steps, strict=True)))
         trace_decay = 1.0 if self._teacher else settings.trace_decay
         targets = returns(history, self._options(everyone)[2].amax(1), agent.discount, trace_decay)
-        metrics = {"success": outcomes.count(Outcome.SUCCESS) / len(outcomes)} if outcomes else {}
+        metrics = success_of(outcomes)
         metrics |= {"episodes": len(outcomes)} | ({"beep_rate": beeps} if task.beep else {})
         return Outlook(*map(torch.cat, zip(*taken, strict=True))), targets.flatten(), metrics
 

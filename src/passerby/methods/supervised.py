@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 import torch
+from torch import nn
 
+from passerby.methods import team
 from passerby.methods.loop import Advance
 from passerby.methods.model_losses import Losses, weighted
 from passerby.methods.optimiser import Optimiser
@@ -20,6 +22,10 @@ def rate_share(done: float) -> float:
 
 class Supervised(ABC):
     updates = 16  # per iteration
+    samples = 0
+    """Of a batch, if each counts as a step. Otherwise the work is in updates."""
+    normed: nn.Module | None = None
+    """A network whose running statistics the ranks must share."""
 
     def __init__(self, optimiser: Optimiser, peak_rate: float, weights: dict[str, float]) -> None:
         self._optimiser, self._peak_rate, self._weights = optimiser, peak_rate, weights
@@ -37,7 +43,10 @@ class Supervised(ABC):
             )
             history.append(torch.stack(list(losses.values())).detach())
         means = dict(zip(losses, torch.stack(history).mean(dim=0).tolist(), strict=True))
-        return Advance(0, self.updates, means)
+        if self.normed is not None:
+            team.average([each for each in self.normed.buffers() if each.is_floating_point()])
+        steps = self.updates * self.samples
+        return Advance(steps, steps or self.updates, means)
 
     def state(self) -> Arrays:
         return self._optimiser.state()

@@ -79,7 +79,7 @@ def _allowed(settings: WorldModelSettings, data: Dataset, *names: str) -> list[s
 class Vision(Supervised):
     def __init__(self, model: WorldModel, data: Dataset) -> None:
         settings = model.settings
-        optimiser = Muon(model.vision.parameters(), max_norm=1.0)
+        optimiser = Muon(model.vision.parameters())
         super().__init__(optimiser, settings.learning_rate, loss_weights(settings))
         self._model, self._data = model, data
         self._names = ["image", *_allowed(settings, data, "view", "labels")]
@@ -94,7 +94,7 @@ class Vision(Supervised):
 class Dynamics(Supervised):
     def __init__(self, model: WorldModel, data: Dataset) -> None:
         settings = model.settings
-        optimiser = Muon(model.dynamics_parameters(), max_norm=1.0)
+        optimiser = Muon(model.dynamics_parameters())
         super().__init__(optimiser, settings.learning_rate, loss_weights(settings))
         self._model, self._data = model, data
         names, rows = [*_VECTORS, *_allowed(settings, data, *_DISTANCES)], np.arange(data.rows)

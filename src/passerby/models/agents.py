@@ -61,6 +61,19 @@ class Agent(nn.Module, ABC):
     def best_action(self, percept: Percept) -> Tensor: ...
 
 
+class Remembering(Agent):
+    """Its memory includes that of its world model."""
+
+    world_model: WorldModel
+
+    def new_memory(self, count: int) -> Memory:
+        return super().new_memory(count) | self.world_model.new_memory(count)
+
+    def forget(self, where: Tensor, memory: Memory) -> None:
+        super().forget(where, memory)
+        self.world_model.forget(where, memory)
+
+
 class PPOAgent(Agent):
     """Calling it on a percept gives logits [B, 3] and values [B]."""
 
@@ -75,11 +88,11 @@ class PPOAgent(Agent):
 class Controller(nn.Module):
     """An actor and a critic on one trunk. Its inputs end with a habit."""
 
-    def __init__(self, inputs: int, width: int, actions: int = 3) -> None:
+    def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
         self.inputs = inputs
         self.trunk = nn.Sequential(mlp(inputs, width, width), nn.ReLU(inplace=True))
-        self.actor, self.critic = nn.Linear(width, actions), nn.Linear(width, 1)
+        self.actor, self.critic = nn.Linear(width, 3), nn.Linear(width, 1)
         self.actor.weight.data *= 0.01  # every action starts equally likely
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
@@ -88,7 +101,7 @@ class Controller(nn.Module):
         return against_dithering(logits, features), value
 
 
-class WorldModelAgent(PPOAgent):
+class WorldModelAgent(PPOAgent, Remembering):
     """`kind` is one of the world model's kinds of features, or `sequence`: its last ten z."""
 
     def __init__(
@@ -105,7 +118,7 @@ class WorldModelAgent(PPOAgent):
         self.controller = Controller(size + SITUATION_SIZE + HABIT_SIZE, width)
 
     def new_memory(self, count: int) -> Memory:
-        memory = super().new_memory(count) | self.world_model.new_memory(count)
+        memory = super().new_memory(count)
         if self._kind == "sequence":
             size = SEQUENCE_LENGTH * self.world_model.latent_size
             memory["sequence"] = self.limits.new_zeros(count, size)
@@ -113,7 +126,6 @@ class WorldModelAgent(PPOAgent):
 
     def forget(self, where: Tensor, memory: Memory) -> None:
         super().forget(where, memory)
-        self.world_model.forget(where, memory)
         if self._kind == "sequence":
             memory["sequence"].masked_fill_(where[:, None], 0)
 

@@ -6,17 +6,19 @@ from torch import Tensor
 
 from passerby.core.route import RouteCar
 from passerby.core.settings import RunConfig
-from passerby.models.agents import Percept
+from passerby.models.agents import Percept, Remembering
 from passerby.models.route import RouteRSSM, felt
 from passerby.models.state_space import RSSM
 from passerby.models.transformer import Memory
-from passerby.models.valued import SITUATION_MIRROR, ValuedAgent
-from passerby.models.vectors import SITUATION_SIZE, mlp, quiet
+from passerby.models.valued import ValuedAgent, mirrored_fans
+from passerby.models.vectors import mlp, quiet
 from passerby.models.world_model import Belief, Seen
 from passerby.tasks.geometry import BEAMS
 
 
-class DeducingAgent(ValuedAgent):
+class DeducingAgent(ValuedAgent, Remembering):
+    world_model: RSSM
+
     def __init__(self, config: RunConfig) -> None:
         drives, settings = config.task == "route", config.world_model
         model = RouteRSSM(settings) if drives else RSSM(settings, config.robot)
@@ -37,13 +39,6 @@ class DeducingAgent(ValuedAgent):
         reward, goes_on = self.outcome(torch.cat([state, belief.history], -1)).unbind(-1)
         return reward, goes_on + 4  # endings are rare
 
-    def new_memory(self, count: int) -> Memory:
-        return super().new_memory(count) | self.world_model.new_memory(count)
-
-    def forget(self, where: Tensor, memory: Memory) -> None:
-        super().forget(where, memory)
-        self.world_model.forget(where, memory)
-
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
         model, command = self.world_model, memory["command"]
         code = observation["code"] if "code" in observation else model.code(observation)
@@ -53,8 +48,6 @@ class DeducingAgent(ValuedAgent):
         return (self.state_of(model.observe(seen, memory), command),)
 
     def mirrored(self, states: Tensor) -> Tensor | None:
-        if self.is_car:
-            return None
-        fans, vector = states[..., :-SITUATION_SIZE], states[..., -SITUATION_SIZE:]
-        fans = fans.unflatten(-1, (-1, BEAMS)).flip(-1).flatten(-2)
-        return torch.cat([fans, vector * vector.new_tensor(SITUATION_MIRROR)], -1)
+        return (
+            mirrored_fans(states, BEAMS) if self.world_model.mirrors and not self.is_car else None
+        )

@@ -7,7 +7,7 @@ from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.robot import LEAST_RADIUS, Robot
 from passerby.models.agents import Percept
 from passerby.models.transformer import Memory
-from passerby.models.valued import SITUATION_MIRROR, ValuedAgent
+from passerby.models.valued import ValuedAgent, mirrored_fans
 from passerby.models.vectors import SITUATION_SIZE, situation
 
 _FARTHEST_GOAL = 4.0  # metres: any farther looks the same, so a room's policy suits a hall
@@ -27,5 +27,4 @@ class LaserAgent(ValuedAgent):
         return (torch.cat([nearness, situation(goal, observation["velocity"], self.limits)], -1),)
 
     def mirrored(self, states: Tensor) -> Tensor:
-        nearness, vector = states.split([self._laser.rays, SITUATION_SIZE], -1)
-        return torch.cat([nearness.flip(-1), vector * vector.new_tensor(SITUATION_MIRROR)], -1)
+        return mirrored_fans(states, self._laser.rays)

@@ -6,13 +6,14 @@ from torch import Tensor
 from passerby.core.car import Car
 from passerby.core.robot import Robot
 from passerby.models.actor_critic import ActorCritic
-from passerby.models.agents import Agent, Percept
+from passerby.models.agents import Percept, Remembering
 from passerby.models.state_space import RSSM
 from passerby.models.transformer import Memory
 from passerby.models.world_model import Belief, Seen
 
 
-class LatentAgent(Agent):
+class LatentAgent(Remembering):
+    world_model: RSSM
     behaviour: ActorCritic
 
     def __init__(self, world_model: RSSM, robot: Robot | Car) -> None:
@@ -25,13 +26,6 @@ class LatentAgent(Agent):
         """[..., state_size]. With a habit, it is what the actor sees."""
         vector = self.world_model.situation(belief.goal, belief.velocity)
         return torch.cat([self.world_model.features(belief, self._kind), vector], -1)
-
-    def new_memory(self, count: int) -> Memory:
-        return super().new_memory(count) | self.world_model.new_memory(count)
-
-    def forget(self, where: Tensor, memory: Memory) -> None:
-        super().forget(where, memory)
-        self.world_model.forget(where, memory)
 
     def perceive(self, observation: dict[str, Tensor], memory: Memory) -> Percept:
         code = self.world_model.code(observation)

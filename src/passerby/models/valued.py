@@ -11,10 +11,18 @@ from passerby.core.off_policy_settings import OffPolicySettings
 from passerby.core.robot import Robot
 from passerby.core.route import RouteCar
 from passerby.models.agents import Agent, Percept
-from passerby.models.vectors import mlp, quiet
+from passerby.models.vectors import SITUATION_SIZE, mlp, quiet
 
 ACTION_SIZE = 2  # forward and turn, or a car's pedal and wheel; each from -1 to 1
-SITUATION_MIRROR = 1, -1, 1, 1, -1, -1
+_SITUATION_MIRROR = 1, -1, 1, 1, -1, -1
+
+
+def mirrored_fans(states: Tensor, beams: int) -> Tensor:
+    """States that are fans of so many beams and then a situation, with left and right swapped."""
+    fans, vector = states[..., :-SITUATION_SIZE], states[..., -SITUATION_SIZE:]
+    fans = fans.unflatten(-1, (-1, beams)).flip(-1).flatten(-2)
+    return torch.cat([fans, vector * vector.new_tensor(_SITUATION_MIRROR)], -1)
+
 
 _WHEEL_CURVE = 2.0  # a car's wheel is finest round the middle, where it keeps a lane
 

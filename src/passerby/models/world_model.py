@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from passerby.core.bodies import Body
+from passerby.core.robot import Robot
 from passerby.core.route import RouteCar
 from passerby.core.settings import WorldModelSettings
 from passerby.models.images import image_decoder, image_encoder
@@ -55,6 +56,8 @@ class WorldModel(nn.Module, ABC):
         self.settings, self.senses, code = settings, senses, settings.latent
         self.geometry_size, self.vision = 2 * self.kinds * BEAMS, nn.ModuleDict()
         self.register_buffer("limits", torch.from_numpy(robot.limits), persistent=False)
+        if isinstance(robot, Robot) and robot.camera.yaw:
+            self.mirrors = False  # its mirror image would look the other way
         if senses == IMAGE and not isinstance(robot, RouteCar):
             encoder = image_encoder(settings, robot.resolution)
             self.vision["encoder"] = nn.Sequential(encoder, nn.Linear(encoder.size, 2 * code))

@@ -1,7 +1,7 @@
 """Scoring a policy on a fixed series of episodes."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,7 +21,7 @@ from passerby.scenes.rules import ROOM
 from passerby.scenes.scene import Scene
 from passerby.sim.step import ORDER
 from passerby.tasks.catalog import TASKS
-from passerby.tasks.judge import Outcome
+from passerby.tasks.judge import COLLIDED, Outcome
 from passerby.tasks.task import Task
 
 USUAL_EPISODES, MAX_EPISODES = 500, 1_000_000
@@ -127,14 +127,10 @@ def evaluate(
                 examples.append(played)
             show(done / episodes, f"{len(seconds)} of {done} reached the goal")
 
-    tally, levels = Counter(outcomes), task.level_ranges
-    counts = {
-        "success": tally[Outcome.SUCCESS],
-        "collision": tally[Outcome.HIT_PERSON] + tally[Outcome.HIT_OBSTACLE],
-        "timeout": tally[Outcome.TIMEOUT],
-        "hit_person": tally[Outcome.HIT_PERSON],
-        "hit_obstacle": tally[Outcome.HIT_OBSTACLE],
-    }
+    ends, levels = np.array(outcomes), task.level_ranges
+    marks = {"success": ends == Outcome.SUCCESS, "collision": COLLIDED[ends]}
+    for outcome in Outcome.TIMEOUT, Outcome.HIT_PERSON, Outcome.HIT_OBSTACLE:
+        marks[outcome.name.lower()] = ends == outcome
     summary: dict[str, Any] = {
         "task": task.name,
         "scene": trial.scene.name,
@@ -152,12 +148,11 @@ def evaluate(
         "split": trial.split,
         "seed": trial.seed,
         "episodes": episodes,
-        **{name: count / episodes for name, count in counts.items()},
+        **rates(marks),
         "time": math.fsum(seconds) / len(seconds) if seconds else None,
         "speed": math.fsum(metres) / math.fsum(seconds) if seconds else None,
         "bumps": bumps / episodes,
         **(behaviour.means() if social else {}),
-        "intervals": {name: wilson_interval(count, episodes) for name, count in counts.items()},
     }
     if len(members := task.scene.members) > 1:
         turns = defaultdict(list)

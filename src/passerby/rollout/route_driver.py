@@ -11,7 +11,7 @@ from passerby.models.agents import Agent
 from passerby.models.catalog import build_agent
 from passerby.perception.fusion import Fusion, Senses
 from passerby.rollout.evaluate import PolicyMaker
-from passerby.rollout.learned import LearnedPolicy
+from passerby.rollout.learned import LearnedPolicy, policy_of
 from passerby.tasks.base import Observation
 from passerby.tasks.route import RouteTask
 
@@ -51,4 +51,4 @@ class RoutePolicy:
 def maker_of(networks: Agent | RouteDriver) -> PolicyMaker:
     if isinstance(networks, RouteDriver):
         return partial(RoutePolicy, networks)
-    return lambda _: LearnedPolicy(networks)
+    return lambda _: policy_of(networks)

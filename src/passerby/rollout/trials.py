@@ -13,8 +13,6 @@ from passerby.rollout.route import RouteTrial, evaluate_routes
 from passerby.scenes.scene import Scene
 from passerby.tasks.base import BatchedTask
 from passerby.tasks.driving import DrivingTask
-from passerby.tasks.route import RouteTask
-from passerby.tasks.route_planner import RoutePlanner
 from passerby.tasks.task import Task
 from passerby.tasks.traffic import Traffic
 
@@ -36,8 +34,6 @@ def trial_of(config: RunConfig, scene: AnyScene, split: str = "test", seed: int 
 
 
 def teacher_for(task: BatchedTask) -> Policy:
-    if isinstance(task, RouteTask):
-        return RoutePlanner(task)
     if isinstance(task, DrivingTask):
         return Expert(task)
     assert isinstance(task, Task)

@@ -85,7 +85,7 @@ class EpisodeStore:
         self.source, shards = manifest["source"], manifest["shards"]
         self.lengths = np.concatenate(shards)
         """Steps in each episode."""
-        self._episode_starts = np.cumsum([0, *(self.lengths + 1)])
+        self.episode_starts = np.cumsum([0, *(self.lengths + 1)])
         sizes = [sum(shard) + len(shard) for shard in shards]
         self._shard_starts = np.cumsum([0, *sizes])
         self.rows = int(self._shard_starts[-1])
@@ -103,11 +103,15 @@ class EpisodeStore:
         return len(self.lengths)
 
     def __getitem__(self, index: int) -> Episode:
-        rows = self._episode_starts[:-1][index] + np.arange(self.lengths[index] + 1)
+        rows = self.episode_starts[:-1][index] + np.arange(self.lengths[index] + 1)
         return {
             name: self.read(name, rows[:-1] if name in STEP_FIELDS else rows)
             for name in self.fields
         }
+
+    def step_rows(self) -> np.ndarray:
+        """All but each episode's last, which has no action."""
+        return np.delete(np.arange(self.rows), self.episode_starts[1:] - 1)
 
     def fingerprint(self) -> str:
         """Of its first episode. Stores only grow, so it stays through that, moves and copies."""

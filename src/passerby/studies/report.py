@@ -101,7 +101,7 @@ def write_driving_report(
     ends = (view_of(each, 400).driving(each, len(each.episode["action"]), 0) for each in filmed)
     dreams = []
     if isinstance(agent, LatentAgent) and config.sees_images:
-        dreams = [video_url(policy_dream_frames(agent, episode)) for episode in taught]
+        dreams = [("", video_url(policy_dream_frames(agent, episode))) for episode in taught]
     _write(
         run,
         config,
@@ -147,7 +147,7 @@ def write_model_report(
     parts = []
     for name, (errors, episodes) in zip(names, judged, strict=True):
         longest = sorted(episodes, key=lambda episode: -len(episode["action"]))[:_VIDEOS]
-        dreams = [video_url(dream_frames(model, episode)) for episode in longest]
+        dreams = [("", video_url(dream_frames(model, episode))) for episode in longest]
         plot = errors and png_url(plot_dream_errors({architecture: errors}))
         parts.append((name, errors and headline(errors), plot, dreams))
     title = f"World model ({architecture}) of {' and '.join(names)}"

@@ -1,6 +1,6 @@
 """Videos of episodes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -24,6 +24,9 @@ from passerby.tasks.catalog import TASKS
 from passerby.tasks.driving import DrivingTask
 from passerby.tasks.judge import Outcome
 from passerby.tasks.task import Task
+
+View = Callable[[int], np.ndarray]
+"""The picture of a step."""
 
 MOST_FILMED = {".mp4": 1000, ".gif": 20}  # episodes; a GIF is held in memory until it is whole
 
@@ -89,47 +92,45 @@ def film(make_policy: PolicyMaker, trial: AnyTrial, episodes: int, path: Path) -
 
 
 def episode_frames(trial: Trial, played: Played, every: int = 1) -> Iterator[np.ndarray]:
-    """What the policy saw, or without a camera what is round the robot, beside a top view. The
-    last frame is held for a second."""
+    """What the policy saw, or without a camera what is round the robot, beside a top view."""
     top, episode = TopView(trial, played, SIDE), played.episode
-    for step in range(len(episode["robot"])):
-        is_last = step == len(episode["action"])
-        if step % every and not is_last:
-            continue
-        ending = f": {ENDINGS[played.outcome]}" if is_last else ""
-        seconds = step * TASKS[trial.task_name].time_step
-        view = (
-            episode["image"][step]
-            if "image" in episode
-            else TopView(trial, played, SIDE, step).at(step, 1)
-        )
-        frame = np.hstack(
-            [panel(view, f"episode {played.number}, {seconds:.1f} s{ending}"), top.at(step)]
-        )
-        yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)
+
+    def near(step: int) -> np.ndarray:
+        if "image" in episode:
+            return episode["image"][step]
+        return TopView(trial, played, SIDE, step).at(step, 1)
+
+    return _frames(played, TASKS[trial.task_name].time_step, near, top.at, every)
 
 
 def drive_frames(trial: DrivingTrial, driven: Driven) -> Iterator[np.ndarray]:
     """The cone's image, or without one a close-up, beside a top view."""
-    top, episode = view_of(driven, SIDE), driven.episode
-    for step, mishap in enumerate(episode["mishap"].tolist()):
-        is_last = step == len(episode["action"])
-        ending = f": {ENDINGS[driven.outcome]}" if is_last or mishap else ""
+    episode, reach = driven.episode, trial.cone.range
+
+    def near(step: int) -> np.ndarray:
         if "image" in episode:
-            view = episode["image"][step]
-        else:
-            close = RoadView(driven.drive.log, episode["position"][step, None], SIDE)
-            view = close.driving(driven, step, trial.cone.range)
-        caption = f"episode {driven.number}, {step * DrivingTask.time_step:.1f} s{ending}"
-        frame = np.hstack([panel(view, caption), top.driving(driven, step, trial.cone.range)])
-        yield from [frame] * (FRAMES_PER_SECOND if is_last else 1)
+            return episode["image"][step]
+        close = RoadView(driven.drive.log, episode["position"][step, None], SIDE)
+        return close.driving(driven, step, reach)
+
+    top = view_of(driven, SIDE)
+    return _frames(driven, DrivingTask.time_step, near, lambda at: top.driving(driven, at, reach))
 
 
 def route_frames(followed: Followed, every: int = 1) -> Iterator[np.ndarray]:
     """What the car sees, beside a top view."""
-    view, last = RouteView(followed, SIDE), len(followed.episode["action"])
+    view = RouteView(followed, SIDE)
+    return _frames(followed, route.TIME_STEP, view.ahead, view.above, every)
+
+
+def _frames(
+    played: Played | Driven | Followed, time_step: float, near: View, above: View, every: int = 1
+) -> Iterator[np.ndarray]:
+    """The last is held for a second. A car that drives on after a mishap is captioned from then."""
+    last, mishaps = len(played.episode["action"]), played.episode.get("mishap")
     for step in (*range(0, last, every), last):
-        ending = f": {ENDINGS[followed.outcome]}" * (step == last)
-        caption = f"episode {followed.number}, {step * route.TIME_STEP:.1f} s{ending}"
-        frame = np.hstack([panel(view.ahead(step), caption), view.above(step)])
+        has_ended = step == last or (mishaps is not None and bool(mishaps[step]))
+        ending = f": {ENDINGS[played.outcome]}" * has_ended
+        caption = f"episode {played.number}, {step * time_step:.1f} s{ending}"
+        frame = np.hstack([panel(near(step), caption), above(step)])
         yield from [frame] * (FRAMES_PER_SECOND if step == last else 1)

@@ -8,7 +8,7 @@ from passerby.scenes.scene import Scene
 from passerby.sim.sensors.camera import Camera, Resolution
 from passerby.sim.sensors.frame import Frames
 from passerby.sim.state import TIME_STEP
-from passerby.tasks.judge import judge, scoring_of
+from passerby.tasks.judge import scoring_of
 from passerby.tasks.task import Observation, Task
 
 
@@ -39,7 +39,3 @@ class CameraTask(Task):
 
     def _sense(self, envs: np.ndarray) -> None:
         self.camera.capture(envs)
-
-    def _judge(self) -> None:
-        episodes, robots = self.simulator.episodes, self.simulator.robots
-        judge(episodes, robots, self.orders, self.scoring, self.limits, self.scores)

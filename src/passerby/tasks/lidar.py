@@ -10,7 +10,7 @@ from passerby.core.robot import LEAST_RADIUS
 from passerby.scenes.scene import Scene
 from passerby.sim.sensors.rays import Rays
 from passerby.sim.state import TIME_STEP
-from passerby.tasks.judge import SCORING, judge
+from passerby.tasks.judge import SCORING
 from passerby.tasks.task import Observation, Task
 
 GOAL_RADIUS = 0.15
@@ -66,7 +66,3 @@ class LidarTask(Task):
 
     def _sense(self, envs: np.ndarray) -> None:
         self._rays.update(envs)
-
-    def _judge(self) -> None:
-        episodes, robots = self.simulator.episodes, self.simulator.robots
-        judge(episodes, robots, self.orders, self.scoring, self.limits, self.scores)

@@ -15,8 +15,8 @@ from passerby.sim.sensors.laser import Laser
 from passerby.sim.simulator import Simulator
 from passerby.sim.state import Manner, World
 from passerby.sim.step import ORDER, RESET, WAIT, Readings
-from passerby.tasks.base import BatchedTask, Observation, plain_fields
-from passerby.tasks.judge import SCORE, Limits
+from passerby.tasks.base import BatchedTask, Observation, checked_commands, plain_fields
+from passerby.tasks.judge import SCORE, Limits, judge
 
 
 class Task(BatchedTask):
@@ -85,9 +85,10 @@ class Task(BatchedTask):
     @abstractmethod
     def _sense(self, envs: np.ndarray) -> None: ...
 
-    @abstractmethod
     def _judge(self) -> None:
         """Update `scores` once the simulator has carried out `orders`."""
+        episodes, robots = self.simulator.episodes, self.simulator.robots
+        judge(episodes, robots, self.orders, self.scoring, self.limits, self.scores)
 
     @property
     def episodes(self) -> np.ndarray:
@@ -134,13 +135,8 @@ class Task(BatchedTask):
             beeps, move = np.divmod(actions.astype(np.intp), len(moves))
             commands[:, :3], commands[:, 3:] = moves[move], beeps[:, None]
             return commands
-        valid = (abs(actions) <= limits[: len(actions[0])] * (1 + 1e-6)).all(axis=1)
-        if not valid.all():
-            raise InputError(
-                f"action {actions[~valid][0].tolist()} must be finite and within the robot's "
-                f"limits, plus or minus {limits.tolist()} (forward, sideways, turn)"
-            )
-        commands[:, : len(actions[0])] = actions
+        width = actions.shape[1]
+        commands[:, :width] = checked_commands(actions, limits[:width], "forward, sideways, turn")
         commands[:, 3:] = commands[:, 3:] > 0.5
         return commands
 

@@ -72,5 +72,5 @@ def serve(drive: Drive, port: int) -> dict[str, Any]:
 
 def _first_frames(folder: str | Path, config: RunConfig) -> Iterator[Observation]:
     store = open_data(folder, config.robot)
-    for row in np.cumsum([0, *(store.lengths[:-1] + 1)]):
+    for row in store.episode_starts[:-1]:
         yield {name: store.read(name, np.array([row]))[0] for name in ("image", "goal", "velocity")}

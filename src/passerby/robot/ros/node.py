@@ -16,7 +16,7 @@ from passerby.core.progress import console
 from passerby.formats import ros_messages as fields
 from passerby.formats.bag import nanoseconds
 from passerby.formats.bag_topics import CAMERA_INFO, ODOMETRY
-from passerby.formats.ros_images import IMAGE_TYPES
+from passerby.formats.ros_images import IMAGE_TYPES, is_rectified
 from passerby.formats.ros_scans import LASER_SCAN
 from passerby.robot.driver import HUNG, TICK, Driver
 from passerby.robot.inbox import MAP, Inbox
@@ -150,7 +150,7 @@ class Node:
         if found is None:
             return
         console.print(f"Images come from {found[0]}.")
-        self._needs_camera, inbox.is_rectified = False, "rect" in found[0]
+        self._needs_camera, inbox.is_rectified = False, is_rectified(found[0])
         self._readers.insert(2, (bus.reader(*found, wakes=self._clock is None), inbox.image))
         if self._driver.senses.needs_lens:
             beside = found[0].removesuffix("/compressed").rpartition("/")[0] + "/camera_info"

@@ -50,14 +50,13 @@ class MujocoPeer:
     capsule people. No physics, shadows, reflections or multisampling, and coarse capsules."""
 
     def __init__(self, task: CameraTask) -> None:
-        self._mujoco = mujoco = _import_mujoco()
+        mujoco = _import_mujoco()
         self._model = mujoco.MjModel.from_xml_string(_scene_xml(task))
         self._data = mujoco.MjData(self._model)
         mujoco.mj_forward(self._model, self._data)
         self._renderer = mujoco.Renderer(self._model, 64, 64)
         for flag in (mujoco.mjtRndFlag.mjRND_SHADOW, mujoco.mjtRndFlag.mjRND_REFLECTION):
             self._renderer.scene.flags[flag] = False
-        self.version = str(mujoco.__version__)
 
     def draw(self, position: complex, yaw: float) -> np.ndarray:
         cos, sin = np.cos(yaw), np.sin(yaw)
