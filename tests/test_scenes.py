@@ -14,6 +14,7 @@ from passerby.rollout.planner import Planner
 from passerby.scenes.built_in import interiors
 from passerby.scenes.catalog import PAPER_SCENES, load_scene
 from passerby.scenes.ground import GROUP, SEAT_RADIUS, edge_rings
+from passerby.scenes.model import Label
 from passerby.tasks.camera import CameraTask
 
 built = cache(load_scene)
@@ -175,3 +176,17 @@ def test_the_contact_sheet_shows_each_scene(cli, tmp_path):
     left, right = np.split(np.asarray(Image.open(tmp_path / "a.png")), 2, axis=1)
     assert left.shape == (64, 64, 3)
     assert (left != right).mean() > 0.3
+
+
+def test_a_restyled_layout_has_its_shape_and_another_look():
+    scenes = [load_scene(f"{name}:2") for name in ("interiors", "interiors-restyled")]
+    plain, restyled = (CameraTask(s, 8, level=0, labels=True).reset() for s in scenes)
+    np.testing.assert_array_equal(*(scene.stage.edges for scene in scenes))
+    np.testing.assert_array_equal(*(each["labels"] == Label.FLOOR for each in (plain, restyled)))
+    assert abs(plain["image"].astype(int) - restyled["image"]).mean() > 20
+
+
+def test_mapped_layouts_are_tighter_and_guided_and_ragged_walls_do_no_harm():
+    mapped, plain = load_scene("interiors-mapped:30"), load_scene("interiors:1")
+    assert mapped.stage.places["guided"].all()
+    assert 0.2 < len(mapped.ground().spots) / len(plain.ground().spots) < 0.85

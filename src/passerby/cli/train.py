@@ -44,11 +44,12 @@ class Train(SceneCommand):
     otherwise camera. bc, d-bc and ditto take any but route; by default that of their --data, or
     driving. rddrl takes route, its default, or camera; sac and ddpg also take route."""
     scene: str | None = None
-    """simple, city, office, modern, cathedral, gallery, replica, interiors[:N], circle, square,
-    room-empty, room-static, room-dynamic, a map, floor-plan image, mesh or file of recorded
-    pedestrians, or several separated by commas. Default: simple; room-dynamic for task lidar;
-    circle for task crowd; with --model, that run's. Task driving takes town, its default, or a
-    folder of traffic logs."""
+    """simple, city, office, modern, cathedral, gallery, replica, interiors[:N],
+    interiors-restyled[:N], interiors-mapped[:N], circle, square, room-empty, room-static,
+    room-dynamic, a map, floor-plan image, mesh or file of recorded pedestrians, or several
+    separated by commas. Default: simple; room-dynamic for task lidar; circle for task crowd; with
+    --model or --from, that run's. Task driving takes town, its default, or a folder of traffic
+    logs."""
     people: int | None = None
     """For sarl, l2b, sac, ddpg and imitation: how many there are, in place of the levels' own."""
     invisible: bool = False

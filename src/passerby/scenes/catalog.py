@@ -23,7 +23,8 @@ PAPER_SCENES = ("simple", "city", "office", "modern", "cathedral", "gallery", "r
 CROSSINGS = ("circle", "square")
 POOL = "interiors"
 FURNISHED = (*PAPER_SCENES, POOL)
-BUILT_IN = (*FURNISHED, *CROSSINGS, *covy_rooms.NAMES)
+POOLS = POOL, f"{POOL}-restyled", f"{POOL}-mapped"
+BUILT_IN = (*PAPER_SCENES, *POOLS, *CROSSINGS, *covy_rooms.NAMES)
 MAX_MEMBERS = 64
 
 Source = str | Path | Plan
@@ -61,7 +62,7 @@ def load_scene(
         def member(index: int, source: Source) -> Iterable[Plan] | int:
             if isinstance(source, str) and sources.index(source) < index:
                 return sources.index(source)
-            return _pool(source, split) if _is_pool(source) else [single(index, wide)]
+            return _pool(source, split, radius) if _is_pool(source) else [single(index, wide)]
 
         return replace(
             assemble(name, starmap(member, enumerate(sources)), wide, options.realism),
@@ -104,7 +105,7 @@ def is_built_in(name: str) -> bool:
 
 
 def _is_pool(source: Source) -> bool:
-    return isinstance(source, str) and source.partition(":")[0] == POOL
+    return isinstance(source, str) and source.partition(":")[0] in POOLS
 
 
 @cache
@@ -116,11 +117,12 @@ def _built_in(name: str) -> Plan:
     return importlib.import_module(f"passerby.scenes.built_in.{name}").plan()
 
 
-def _pool(source: Source, split: str) -> Iterable[Plan]:
-    """`interiors`, or `interiors:500` for that many training layouts."""
+def _pool(source: Source, split: str, radius: float) -> Iterable[Plan]:
+    """One of POOLS; `interiors:500` is for that many training layouts."""
     from passerby.scenes.built_in import interiors
 
-    size = str(source).partition(":")[2] or str(interiors.USUAL_POOL)
+    name, _, size = str(source).partition(":")
+    size = size or str(interiors.USUAL_POOL)
     count = int(size) if size.isdecimal() and len(size) < 10 else size
     require_whole("the number of layouts in interiors:N", count, 1, interiors.LARGEST_POOL)
-    return interiors.pool(split, int(count))
+    return interiors.pool(split, int(count), name.partition("-")[2], radius)

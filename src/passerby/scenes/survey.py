@@ -108,6 +108,8 @@ def _around(free: shapely.Geometry, radius: float, point: complex) -> shapely.Ge
     """The part of the floor that holds `point`, less the cracks that no such disc can enter."""
     brush = _BRUSH * radius
     opened = free.buffer(-brush, join_style="mitre").buffer(brush, join_style="mitre")
+    if not opened.is_valid:  # the mitres of a ragged wall can cross
+        opened = shapely.make_valid(opened, method="structure", keep_collapsed=False)
     parts = shapely.get_parts(shapely.intersection(opened, free, grid_size=1e-4))
     inside = shapely.contains_xy(parts, point.real, point.imag)
     return parts[inside.argmax()].simplify(0.001)

@@ -7,6 +7,7 @@ import numpy as np
 
 from passerby.core.progress import progress_bar
 from passerby.core.seeding import derive_seed
+from passerby.scenes.built_in import disguises
 from passerby.scenes.kit import materials, uses
 from passerby.scenes.kit.furnishing import Furnisher
 from passerby.scenes.kit.rooms import Box, Building, Style, shared_wall
@@ -32,12 +33,17 @@ _USES = (
 )
 
 
-def pool(split: str, size: int = USUAL_POOL) -> Iterator[Plan]:
-    """`size` layouts to train in. The other splits always have the same HELD_OUT of their own."""
+def pool(split: str, size: int, disguise: str, radius: float) -> Iterator[Plan]:
+    """`size` layouts to train in. The other splits always have the same HELD_OUT of their own.
+    `disguise` is empty, `restyled` or `mapped`; a map is cleaned for a robot of that `radius`."""
     count = size if split == "train" else HELD_OUT
     with progress_bar("interiors") as show:
         for number in range(count):
-            yield plan(split, number)
+            own = plan(split, number)
+            random = np.random.default_rng(derive_seed(disguise, split, number))
+            if disguise == "mapped":
+                own = disguises.mapped(own, random, radius)
+            yield disguises.restyled(own, random) if disguise == "restyled" else own
             show(number / count, f"{number:,} of {count:,} layouts built")
 
 
