@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 import passerby
-from passerby.apps.drivers import DRIVERS
 from passerby.apps.policies import BASELINES, open_policy
 from passerby.core.settings import SceneOptions
 from passerby.rollout.evaluate import Trial, evaluate, wilson_interval
 
 
-@pytest.mark.parametrize("name", [name for name in BASELINES if name not in DRIVERS])
+@pytest.mark.parametrize("name", [name for name in BASELINES if name not in ("expert", "coast")])
 def test_the_result_is_the_same_with_1_and_64_environments(scene, name):
     one, many = (evaluate(BASELINES[name], Trial(scene), 70, envs) for envs in (1, 64))
     assert (one.outcomes, one.summary) == (many.outcomes, many.summary)

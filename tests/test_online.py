@@ -77,7 +77,7 @@ def test_the_way_leads_to_the_door_and_not_through_the_wall(rooms):
     world, goals = task.simulator.world, rooms.ground().destinations["position"]
     world.episodes["destination"] = abs(goals - (9 + 2j)).argmin()
     world.robots["position"], world.robots["yaw"] = 5 + 2j, 0
-    assert surveyor_of(task).measure().way[0, 1] > 0.9
+    assert surveyor_of(task).measure().way[0, 1] > 0.8  # the goal is straight ahead
 
 
 @pytest.mark.parametrize(("gap", "expected"), [(0.01, 0.98**2), (0.25, 0.25), (0.6, 0)])

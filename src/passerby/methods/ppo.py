@@ -82,8 +82,9 @@ class PPO:
     ) -> tuple[Tensor, Losses]:
         """Of some `rows` of the steps, whose `percept` this is."""
         minibatch = Transitions(*(field.index_select(0, rows) for field in steps))
+        logits, value = self._agent(*percept)
         policy_loss, value_loss, entropy = ppo_losses(
-            *self._agent(*percept), minibatch, advantage[rows], self._settings.clip
+            logits, value, minibatch, advantage[rows], self._settings.clip
         )
         bonus = self._settings.entropy * (1 - done) * entropy
         logged = {"entropy": entropy, "value_loss": value_loss}

@@ -49,7 +49,12 @@ class GRUModel(CodeModel):
         memory["history"].masked_fill_(where[:, None], 0)
 
     def observe(self, seen: Seen, memory: Memory) -> Belief:
-        history = self.cell(self._token(seen), memory["history"])
+        """An episode's first h is what the frame alone proposes, as `follow` makes it."""
+        cell, token, before = self.cell, self._token(seen), memory["history"]
+        proposing = slice(2 * cell.hidden_size, None)
+        proposed = functional.linear(token, cell.weight_ih[proposing], cell.bias_ih[proposing])
+        is_first = before.abs().sum(-1, keepdim=True) == 0
+        history = torch.where(is_first, proposed.tanh(), cell(token, before))
         memory["history"].copy_(history)
         return Belief(seen.code, history, seen.goal, seen.velocity)
 

@@ -155,7 +155,7 @@ def evaluate(
         **(behaviour.means() if social else {}),
     }
     if len(members := task.scene.members) > 1:
-        turns = defaultdict(list)
+        turns = defaultdict[str, list[Outcome]](list)
         for turn, member in enumerate(members):
             turns[task.scene.places[member.start].name] += outcomes[turn :: len(members)]
         summary["success_by_scene"] = {

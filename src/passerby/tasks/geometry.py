@@ -1,6 +1,6 @@
 """True geometry round the robot. World models learn to predict it; no policy is given it."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from passerby.tasks.camera import CameraTask
 from passerby.tasks.driving import DrivingTask
 
 BEAMS = 24
-
-Ranges = TypeVar("Ranges", bound=Any)  # an array or a tensor
 
 # Both fans run from right to left and are symmetric, so reversing one mirrors it.
 _EVEN = np.linspace(-1, 1, BEAMS)
@@ -53,6 +51,6 @@ def road_geometry(task: DrivingTask) -> dict[str, np.ndarray]:
     }
 
 
-def nearness(ranges: Ranges) -> Ranges:
-    """0 for nothing in range, rising to 2.7 at contact: what is close matters most."""
+def nearness(ranges: Any) -> Any:
+    """Of an array or a tensor: 0 for nothing in range, rising to 2.7 at contact."""
     return 3 / (1 + ranges) - 3 / (1 + MAX_RANGE)

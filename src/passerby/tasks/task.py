@@ -135,7 +135,7 @@ class Task(BatchedTask):
             beeps, move = np.divmod(actions.astype(np.intp), len(moves))
             commands[:, :3], commands[:, 3:] = moves[move], beeps[:, None]
             return commands
-        width = actions.shape[1]
+        width = len(actions[0])
         commands[:, :width] = checked_commands(actions, limits[:width], "forward, sideways, turn")
         commands[:, 3:] = commands[:, 3:] > 0.5
         return commands
