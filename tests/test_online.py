@@ -133,6 +133,7 @@ def test_fine_tuning_starts_from_the_policy_in_another_scene(
     result = cli("train", *options, "--out", tmp_path)
     assert (result["scene"], result["robot"]) == ("floor.yaml", read_config(Run(start)).robot.name)
     np.testing.assert_equal(weights_of(tmp_path), weights_of(start))
+    assert cli("train", "--resume", "--episodes", 1, "--out", tmp_path)["steps"] == result["steps"]
 
 
 @pytest.mark.parametrize(
@@ -140,6 +141,7 @@ def test_fine_tuning_starts_from_the_policy_in_another_scene(
     [
         (["ppo"], "trained by wm-ppo"),
         (["--ppo.width", 8], "--ppo.width 256"),
+        (["--world-model.width", 8], "--world-model.width 256"),
         (["--size", "paper"], "whole trained policy"),
         (["--robot", "turtlebot4"], "differ in size"),
     ],

@@ -6,7 +6,7 @@ import pytest
 from passerby.store.run import SHIPPED
 
 FLOORS = {  # options, and the least success in 24 validation episodes
-    "camera": (("--scene", "gallery", "--level", 3), 0.7),
+    "camera": (("--scene", "interiors"), 0.7),
     "camera-simple": ((), 0.85),
     "lidar": ((), 0.85),
     "crowd": (("--people", 20), 0.85),

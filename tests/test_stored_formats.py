@@ -14,7 +14,7 @@ from passerby.store.episodes import EpisodeStore
 from passerby.store.run import Run
 
 STORED = Path(__file__).parent / "stored"
-every_version = pytest.mark.parametrize("folder", ["version-1", "version-2"])
+every_version = pytest.mark.parametrize("folder", ["version-1", "version-2", "version-7"])
 
 
 @every_version

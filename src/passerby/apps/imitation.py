@@ -65,6 +65,10 @@ def imitation_run(request: Request) -> tuple[RunConfig, AnyScene, str]:
         robot, body, sources = scene.robot, scene.robot, stored_names(source)
     stores = {str(path.resolve()): open_data(path, body, task) for path in request.data}
     _follow_demonstrations(given, task, body, list(stores.values()))
+    if request.model is not None and taken is not None:
+        trained_world_model(find_run(request.model), task)
+        if taken.world_model.architecture != "rssm" or taken.cone != Cone(**given["cone"]):
+            raise InputError(f"--model {request.model} is no rssm with these senses; give another")
     config = RunConfig(
         method=request.method,
         task=task,
@@ -80,10 +84,6 @@ def imitation_run(request: Request) -> tuple[RunConfig, AnyScene, str]:
             request.method, request.size or "small", given, taken.world_model if taken else None
         ),
     )
-    if request.model is not None and taken is not None:
-        trained_world_model(find_run(request.model), task)
-        if taken.world_model.architecture != "rssm" or taken.cone != config.cone:
-            raise InputError(f"--model {request.model} is no rssm with these senses; give another")
     return config, scene, source
 
 

@@ -146,7 +146,8 @@ class Request:
             source = self.scene or DEFAULT_SCENES[task]
             scene = scene_for_task(task, source, self.body(), self.scene_options)
             return self._config(scene, source, self.scene_options), scene, source
-        taken = read_config(run := find_run(earlier))
+        run = find_run(earlier)
+        taken = read_config(run) if self.model is None else self._taken_config(run)
         sources, options = own_sources(run, taken), with_own_options(self.scene_options, taken)
         scene = replace(load_scene(sources, self.body(), options), name=taken.scene)
         return self._config(scene, sources, options), scene, sources
@@ -237,6 +238,13 @@ class Request:
             raise InputError(
                 f"--model {run.folder} is not an rssm of the usual recipe, which rddrl needs; "
                 "train one with --world-model.architecture rssm, or leave out --model"
+            )
+        steers_by = self.settings.get("ppo", {}).get("input", "geometry")
+        is_usual = steers_by == "geometry" and self.size in (None, "small")
+        if (self.method, model.architecture) == ("wm-ppo", "gru") and not is_usual:
+            raise InputError(
+                f"--model {self.model} is a gru, which takes no other --ppo.input or --size; "
+                "give a run of world-model, such as pretrained:world"
             )
         return config
 

@@ -38,7 +38,8 @@ class Train(SceneCommand):
     actions from each frame. d-bc: the same from a world model's state. ditto: learn to stay like
     the teacher inside that model. place, segmenter and odometry: networks that recognise places,
     label pixels, and follow a camera's and an IMU's motion. rddrl: those three fused, under a
-    model that remembers and an actor that thinks ahead. Default with --from: that policy's."""
+    model that remembers and an actor that thinks ahead. Default with --from or --resume:
+    that run's."""
     task: TaskName | None = None
     """What the robot senses and must do: crowd for sarl and l2b, lidar for sac and ddpg, and
     otherwise camera. bc, d-bc and ditto take any but route; by default that of their --data, or
@@ -123,8 +124,11 @@ class Train(SceneCommand):
         return train(request, self.out, self.resume, self.episodes, self.device)
 
     def _inherited_method(self) -> str:
-        from passerby.apps.policies import find_run
+        from passerby.apps.fine_tuning import starting_config
+        from passerby.store.run import Run
 
+        if self.resume and self.out is not None:
+            return str(Run(self.out).read_config().get("method"))
         if self.start is None:
             raise InputError("name a method, such as `passerby train wm-ppo`, or give --from")
-        return str(find_run(self.start).read_config().get("method"))
+        return starting_config(self.start, None).method
