@@ -15,7 +15,7 @@ test: export OMP_NUM_THREADS = 1
 test: export OMP_WAIT_POLICY = passive
 test: $(INSTALLED)
 	$(MAKE) -j2 test-kernels test-bounds
-	$(BIN)/pytest -q -n 2 --dist loadfile $(addprefix --ignore=,$(KERNEL_TESTS))
+	$(BIN)/pytest -q -n 2 --dist loadfile --no-loadscope-reorder $(addprefix --ignore=,$(KERNEL_TESTS))
 
 # These come first and alone, so that the workers find the kernels compiled.
 test-kernels:

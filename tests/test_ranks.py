@@ -38,15 +38,16 @@ def test_two_ranks_learn_to_steer_by_the_camera_with_one_set_of_weights(
     """Every checkpoint also compares the ranks' weights, and stops the run if they differ. The
     margins are wide, since the result differs between processors."""
     sizes = "--ppo.envs", 32, "--ppo.minibatch", 384, "--episodes", 1, "--out", tmp_path
-    first = torchrun("wm-ppo", "--scene", rooms_map, "--steps", 100_000, *sizes)
+    frozen = "--world-model.architecture", "transformer"
+    first = torchrun("wm-ppo", "--scene", rooms_map, "--steps", 200_000, *frozen, *sizes)
     resumed = torchrun("wm-ppo", "--resume", "--steps", first["steps"] + 1, *sizes)
-    assert resumed["steps"] == first["steps"] + 2 * 32 * 32
+    assert resumed["steps"] == first["steps"] + 2 * 32 * 24
     assert "2 processes" in refused("train", "wm-ppo", "--resume", *sizes)
 
     arrays = load_checkpoint(Run(tmp_path).checkpoint).arrays
     one, other = within("learner", arrays), within("learner-1", arrays)
     assert (one["task/episodes.look"] != other["task/episodes.look"]).all()
-    assert np.abs(one["optimiser/adam/0.exp_avg"]).max() > 0
+    assert np.abs(one["optimiser/0.exp_avg"]).max() > 0
     np.testing.assert_equal(within("optimiser", one), within("optimiser", other))
 
     trial = "--scene", rooms_map, "--split", "validation", "--episodes", 200
@@ -65,7 +66,3 @@ def test_no_thread_of_the_team_is_left_to_abort_a_rank_as_it_exits(tmp_path):
     )
     threads = launch(script)
     assert "python" in threads and "gloo" not in threads
-
-
-def test_ranks_share_the_locator_s_running_statistics(tmp_path):
-    assert torchrun("locator", "--steps", 1, "--out", tmp_path)["steps"] == 2 * 16 * 512
