@@ -23,7 +23,8 @@ from passerby.robot.ros.bus import Bus
 from passerby.robot.ros.network import cyclone_config, domain_id
 
 ROOT = Path(__file__).parents[1]
-DOMAIN = "87"
+# Workers run side by side, and must not hear each other's robots.
+DOMAIN = str(87 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
 
 # Runs `passerby` as if only requirements-robot.txt were installed.
 WITHOUT = """
@@ -167,7 +168,7 @@ def test_ros_settings_decide_who_is_talked_to(monkeypatch):
     ]
     with pytest.raises(InputError, match="is OFF"):
         config(range="OFF")
-    assert domain_id() == 87
+    assert domain_id() == int(DOMAIN)
     monkeypatch.setenv("ROS_DOMAIN_ID", "300")
     with pytest.raises(InputError, match="ROS_DOMAIN_ID must be"):
         domain_id()
