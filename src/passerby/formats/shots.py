@@ -2,7 +2,6 @@
 
 import glob
 import math
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ from passerby.formats import photos
 from passerby.formats.bag import is_bag, open_bag
 from passerby.formats.bag_pictures import bag_pictures
 from passerby.formats.calibration import is_same_shape, read_calibration
+from passerby.formats.picture_sets import pictures_in
 
 
 class Shot(NamedTuple):
@@ -73,14 +73,9 @@ def _of_photos(inputs: tuple[Path, ...], asked: ShotSettings) -> Iterator[Shot]:
 
 
 def _photos_in(folder: Path) -> list[Path]:
-    """In the order of the numbers in their names."""
-    files = [f for f in folder.iterdir() if f.suffix.lower() in photos.PHOTO_SUFFIXES]
-    files = [f for f in files if not f.name.startswith(".") and not photos.is_depth_file(f)]
-    if not files:
-        raise InputError(
-            f"{folder} holds no photos ({', '.join(photos.PHOTO_SUFFIXES)}); check the path"
-        )
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(24), file.name))
+    if not (files := [file for file in pictures_in(folder) if not photos.is_depth_file(file)]):
+        raise InputError(f"{folder} holds only depth images; give the photos' folder")
+    return files
 
 
 def _partner(given: Path, photo: Path) -> Path:

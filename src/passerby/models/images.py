@@ -19,6 +19,13 @@ def to_unit(images: Tensor) -> Tensor:
     return images.float() / 255
 
 
+def channels_last(network: nn.Module) -> None:
+    """Lay its filters out as images are, which spares reordering those."""
+    for weight in network.parameters():
+        if weight.dim() == 4:
+            weight.data = weight.data.contiguous(memory_format=torch.channels_last)
+
+
 class ImageEncoder(nn.Module):
     """[B, H, W, 3] uint8 to [B, size]. The stride-4 stem is what makes it quick on a CPU."""
 
@@ -35,9 +42,7 @@ class ImageEncoder(nn.Module):
             nn.ReLU(inplace=True),
         )
         self.output = nn.Sequential(nn.Linear(cells * 4 * channels, size), nn.ReLU(inplace=True))
-        for layer in self.modules():
-            if isinstance(layer, nn.Conv2d):
-                layer.weight.data = layer.weight.data.contiguous(memory_format=torch.channels_last)
+        channels_last(self)
 
     def forward(self, images: Tensor) -> Tensor:
         stem, *rest = self.convolutions
@@ -71,7 +76,8 @@ class ColumnEncoder(nn.Module):
                 nn.Conv2d(2 * channels, 4 * channels, (resolution[0] // 8, 1)),
                 nn.Conv2d(4 * channels, 2 * channels, (1, 3), padding=(0, 1)),
             ]
-        ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        )
+        channels_last(self)
         self.output = nn.Linear(resolution[1] // 4 * 2 * channels, self.size)
 
     def forward(self, images: Tensor) -> Tensor:

@@ -19,9 +19,9 @@ from passerby.core.route import (
     RouteCar,
 )
 from passerby.estimation.route_following import PoseFilter, seen_from
+from passerby.models.images import channels_last
 from passerby.models.precision import quick_maths
 from passerby.models.tensors import device_of
-from passerby.perception.catalog import channels_last
 from passerby.perception.label_summary import WAY_METRES, in_the_way, summarise_labels
 from passerby.perception.odometry import STEP_SCALE, OdometryNetwork
 from passerby.perception.place import DESCRIPTOR_SIZE, OFFSET_SCALE, PlaceNetwork

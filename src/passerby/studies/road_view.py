@@ -7,28 +7,24 @@ from PIL import Image, ImageDraw
 
 from passerby.core.car import FIELD_OF_VIEW, GOAL_RADIUS, REPLAYED_STEPS
 from passerby.core.errors import InputError
-from passerby.core.plane import to_xy
 from passerby.core.route import LENGTH, WIDTH
 from passerby.formats.traffic_log import DARK, USER, Road, TrafficLog, User
 from passerby.rollout.driving import Driven
 from passerby.sim.sensors.cone_image import FRONT, GOAL, GROUND, OWN, ROAD_COLOURS, USER_COLOURS
+from passerby.studies.overhead import OverheadView, framing
 
-_OVERSAMPLING = 2
 _MARGIN, _LEAST_SPAN = 12.0, 45.0  # metres
 _CORNERS = np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j])
 _LOGGED = 120, 255, 140
 _ROUTE_CAR = np.array([(LENGTH, WIDTH, User.VEHICLE)], USER)[0]
 
 
-class RoadView:
+class RoadView(OverheadView):
     """A log's roads, framed to hold these points."""
 
     def __init__(self, log: TrafficLog, points: np.ndarray, side: int) -> None:
-        shown, self._log, self._side = to_xy(points), log, side * _OVERSAMPLING
-        self._centre = complex(*(shown.min(axis=0) + shown.max(axis=0)) / 2)
-        self._scale = self._side / max(np.ptp(shown, axis=0).max() + 2 * _MARGIN, _LEAST_SPAN)
-        self._ground = Image.new("RGB", (self._side, self._side), GROUND)
-        draw = ImageDraw.Draw(self._ground)
+        super().__init__(*framing(points, _MARGIN, _LEAST_SPAN), side, GROUND)
+        self._log, draw = log, ImageDraw.Draw(self._ground)
         for start, end, kind in log.segments.tolist():
             colour = tuple(ROAD_COLOURS[kind].tolist())
             if kind == Road.STOP_SIGN:
@@ -38,7 +34,7 @@ class RoadView:
 
     def traffic(self, step: int) -> np.ndarray:
         """[side, side, 3] uint8: everyone at a step of the log."""
-        return np.asarray(self._with_users(step, None)[0].reduce(_OVERSAMPLING))
+        return self._finished(self._with_users(step, None)[0])
 
     def driving(self, driven: Driven, step: int, metres_seen: float) -> np.ndarray:
         """The same, with the car, its cone and its way in blue, and the log's in green. The episode
@@ -60,7 +56,7 @@ class RoadView:
         self._disc(draw, logged["position"][-1], GOAL_RADIUS, outline=GOAL, width=3)
         self._box(draw, size, position, np.exp(1j * yaw), fill=OWN)
         self._box(draw, size, logged["position"][step], logged["facing"][step], outline=_LOGGED)
-        return np.asarray(picture.reduce(_OVERSAMPLING))
+        return self._finished(picture)
 
     def following(
         self, step: int, way: np.ndarray, track: np.ndarray, yaw: float, guess: complex
@@ -74,7 +70,7 @@ class RoadView:
         self._box(draw, _ROUTE_CAR, track[-1], np.exp(1j * yaw), fill=OWN)
         if np.isfinite(guess):
             self._disc(draw, guess, 3.0, outline="white", width=2)
-        return np.asarray(picture.reduce(_OVERSAMPLING))
+        return self._finished(picture)
 
     def _with_users(self, step: int, but: int | None) -> tuple[Image.Image, ImageDraw.ImageDraw]:
         log, draw = self._log, ImageDraw.Draw(picture := self._ground.copy(), "RGBA")
@@ -87,13 +83,6 @@ class RoadView:
             if colour != DARK:
                 self._disc(draw, position, 0.7, fill=tuple(ROAD_COLOURS[colour].tolist()))
         return picture, draw
-
-    def _pixels(self, points: np.ndarray) -> list[float]:
-        return (
-            (to_xy(((points - self._centre) * self._scale).conj()) + self._side / 2)
-            .ravel()
-            .tolist()
-        )
 
     def _box(
         self,
@@ -110,11 +99,6 @@ class RoadView:
         draw.polygon(self._pixels(corners), **style)
         if "fill" in style:
             draw.line(self._pixels(corners[:2]), FRONT, width=2)
-
-    def _disc(
-        self, draw: ImageDraw.ImageDraw, centre: complex, radius: float, **style: Any
-    ) -> None:
-        draw.circle(self._pixels(np.array([centre])), radius * self._scale, **style)
 
 
 def view_of(driven: Driven, side: int) -> RoadView:

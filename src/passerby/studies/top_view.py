@@ -1,25 +1,23 @@
 """A scene from above, drawn with Pillow so that videos are quick to make."""
 
 import math
-from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import ImageDraw
 
-from passerby.core.plane import to_xy
 from passerby.rollout.evaluate import Trial
 from passerby.rollout.play import Played
 from passerby.scenes.rules import ARENA, CYLINDER_RADIUS, ROOM, has_floor, is_crossing
 from passerby.sim.crowd import BEEP_REACH
 from passerby.studies.colours import ATTENTION, BEEP, FLOOR, GOAL, PERSON, RAY, ROBOT, SOLID
+from passerby.studies.overhead import OverheadView, framing
 
-_OVERSAMPLING = 2
 _MARGIN = 0.6  # metres
 _LEAST_SPAN, _CLOSE_SPAN = 8.0, 5.0  # metres
 _STEPS_PER_GLANCE = 4
 
 
-class TopView:
+class TopView(OverheadView):
     """One episode's ground, framed to hold the robot's whole way, or all of a small scene."""
 
     def __init__(
@@ -28,16 +26,14 @@ class TopView:
         """The episode holds the fields of `rollout.evaluate.tracks`, and may hold `attention`
         and `rays`. With `close_to`, it frames just the robot at that step."""
         episode, rules = played.episode, played.place.rules
-        self._trial, self._rules, self._episode, self._side = trial, rules, episode, side
-        self._centre, span = (
+        self._trial, self._rules, self._episode = trial, rules, episode
+        centre, span = (
             _framing(played)
             if close_to is None
             else (complex(episode["robot"][close_to]), _CLOSE_SPAN)
         )
-        self._scale = side * _OVERSAMPLING / span
-
         is_walled = rules.layout == ARENA or has_floor(rules.layout)
-        self._ground = Image.new("RGB", (side * _OVERSAMPLING,) * 2, SOLID if is_walled else FLOOR)
+        super().__init__(centre, span, side, SOLID if is_walled else FLOOR)
         draw = ImageDraw.Draw(self._ground)
         for ring in sorted(played.outlines, key=_signed_area):  # the floor runs clockwise: first
             draw.polygon(self._pixels(ring), fill=FLOOR if _signed_area(ring) < 0 else SOLID)
@@ -74,7 +70,7 @@ class TopView:
         if self._trial.stack == "plain":  # a stack has its own
             self._disc(draw, episode["waypoint"][step], 0.12, fill=GOAL)
         self._disc(draw, position, robot.radius, fill=ROBOT)
-        return np.asarray(picture.reduce(_OVERSAMPLING))
+        return self._finished(picture)
 
     def _beeps(self, draw: ImageDraw.ImageDraw, first: int, last: int) -> None:
         episode, angle = self._episode, math.radians(self._trial.beep_angle or 0)
@@ -99,15 +95,6 @@ class TopView:
         arc = tip + reach * np.exp(1j * (facing + np.linspace(-angle / 2, angle / 2, 25)))
         return self._pixels(np.append(arc, tip))
 
-    def _pixels(self, points: np.ndarray) -> list[float]:
-        middle = self._side * _OVERSAMPLING / 2
-        return (to_xy(((points - self._centre) * self._scale).conj()) + middle).ravel().tolist()
-
-    def _disc(
-        self, draw: ImageDraw.ImageDraw, centre: complex, radius: float, **style: Any
-    ) -> None:
-        draw.circle(self._pixels(np.array([centre])), radius * self._scale, **style)
-
 
 def _framing(played: Played) -> tuple[complex, float]:
     """The middle, and the metres across."""
@@ -117,9 +104,7 @@ def _framing(played: Played) -> tuple[complex, float]:
         points, margin = np.concatenate(played.outlines), _MARGIN
     elif is_crossing(layout):
         points, margin = np.append(points, episode["people"][episode["who"] >= 0]), _MARGIN
-    shown = to_xy(points)
-    span = max(np.ptp(shown, axis=0).max() + 2 * margin, _LEAST_SPAN * (layout != ROOM))
-    return complex(*(shown.min(axis=0) + shown.max(axis=0)) / 2), span
+    return framing(points, margin, _LEAST_SPAN * (layout != ROOM))
 
 
 def _signed_area(ring: np.ndarray) -> float:
