@@ -176,7 +176,7 @@ class Request:
             "scene_options": options,
             "budget": self.budget or DEFAULT_BUDGET,
             "seed": self.seed or 0,
-            "model": None if self.model is None else str(find_run(self.model).folder.resolve()),
+            "model": lasting_name(self.model),
             "start": lasting_name(self.start),
             "checks": self.checks or 0,
         }
@@ -280,7 +280,7 @@ class Request:
             "--invisible": (self.invisible or None, config.invisible),
             "--checks": (self.checks, config.checks),
             "--data": ([str(path.resolve()) for path in self.data] or None, list(config.data)),
-            "--model": (self.model and str(find_run(self.model).folder.resolve()), config.model),
+            "--model": (lasting_name(self.model), config.model),
             "--from": (lasting_name(self.start), config.start),
         }
         for name, new in asdict(self.scene_options).items():
