@@ -1,5 +1,8 @@
 """The gru, which learns while its controller drives, and fine-tuning."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -10,9 +13,9 @@ from passerby.apps.request import Request
 from passerby.apps.runs import read_config
 from passerby.core import recipes
 from passerby.core.presets import PRESETS
-from passerby.core.settings import Budget
+from passerby.core.settings import Budget, SceneOptions
 from passerby.methods.actor import crowding
-from passerby.methods.online import Recorder, outlook_of
+from passerby.methods.online import OnlinePPO, Recorder, outlook_of
 from passerby.methods.ppo import training_task
 from passerby.models.agents import WorldModelAgent
 from passerby.models.gru_model import GRUModel
@@ -96,6 +99,16 @@ def test_only_a_share_of_a_pool_gives_waypoints_and_a_repeated_pool_is_built_onc
     assert not scene.stage.places["guided"].any()
 
 
+def test_a_new_one_learns_to_judge_distances_and_to_reach_goals(simple):
+    torch.manual_seed(0)
+    agent, settings = new_agent(envs=32, minibatch=256)
+    learner = OnlinePPO(agent, simple, settings, seed=0, is_new=True)
+    rows = [learner.advance(index, index / 40).metrics for index in range(40)]
+    assert rows[-1]["view"] < rows[0]["view"] / 3
+    assert rows[-1]["geometry"] < rows[0]["geometry"] / 2
+    assert np.mean([row["success"] for row in rows[-15:] if "success" in row]) > 0.4
+
+
 def test_it_resumes_exactly(tmp_path):
     assert_resumes_exactly(
         Request(method="wm-ppo", budget=Budget(steps=320), settings=SMALL), tmp_path
@@ -144,9 +157,31 @@ def test_fine_tuning_starts_from_the_policy_in_another_scene(
         (["--world-model.width", 8], "--world-model.width 256"),
         (["--size", "paper"], "whole trained policy"),
         (["--robot", "turtlebot4"], "differ in size"),
+        (["--from", "pretrained:lidar", "--robot", "jetbot"], "jetbot has no laser"),
+        (["--from", "pretrained:world"], "give it as --model"),
     ],
 )
-def test_what_does_not_fit_the_policy_is_refused(refused, trained_run, tmp_path, options, message):
-    assert message in refused("train", *options, "--from", trained_run, "--out", tmp_path / "run")
+def test_what_does_not_fit_the_policy_is_refused_before_the_scene_is_read(
+    refused, trained_run, tmp_path, options, message
+):
+    start = [] if "--from" in options else ["--from", trained_run]
+    place = "--scene", "absent.glb", "--out", tmp_path / "run"
+    assert message in refused("train", *options, *start, *place)
     assert not (tmp_path / "run").exists()
     assert "name a method" in refused("train")
+
+
+def test_fine_tuning_in_another_scene_keeps_the_realism_and_not_how_files_were_read(
+    trained_run, tmp_path
+):
+    run = Run(shutil.copytree(trained_run, tmp_path / "run"))
+    run.write_config(run.read_config() | {"scene_options": {"realism": "noise", "scale": 2.0}})
+    config, scene, _ = Request(method="wm-ppo", start=run.folder, scene="simple").new_run()
+    assert config.scene_options == SceneOptions(realism="noise")
+    assert "noise" in scene.realism()
+
+
+def test_a_pretrained_model_goes_by_its_name(refused):
+    config, *_ = Request(method="wm-ppo", model=Path("pretrained:world")).new_run()
+    assert config.model == "pretrained:world"
+    assert "--model pretrained:world`" in refused("eval", "pretrained:world")

@@ -1,16 +1,19 @@
 """`train --from`: a new run that begins with a trained policy's weights."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from torch import nn
 
-from passerby.apps.policies import PRETRAINED, find_run
+from passerby.apps.policies import find_run
 from passerby.apps.runs import read_config, trained_agent
 from passerby.core.errors import InputError
 from passerby.core.recipes import Overrides
+from passerby.core.robot import Robot
 from passerby.core.settings import CROWD_METHODS, LIDAR_METHODS, RunConfig
 from passerby.models.catalog import build_agent
+from passerby.store.run import PRETRAINED
 
 _METHODS = "wm-ppo", "ppo", *LIDAR_METHODS, *CROWD_METHODS
 _FORMS = {  # the settings that shape a network
@@ -30,9 +33,11 @@ def starting_config(policy: Path, method: str | None) -> RunConfig:
     if not (str(policy).startswith(PRETRAINED) or policy.is_dir()):
         raise InputError(f"--from {policy} is no run folder; give one, or pretrained:NAME")
     config = read_config(find_run(policy))
+    if config.method == "world-model":
+        raise InputError(f"--from {policy} is a world model with no policy; give it as --model")
     if config.method not in _METHODS or config.task == "route":
         raise InputError(
-            f"--from {policy} is a run of {config.method} in task {config.task}; give one of "
+            f"--from {policy} is a run of {config.method} in task {config.task}; give a run of "
             f"{', '.join(_METHODS)} in task camera, lidar or crowd"
         )
     if method not in (None, config.method):
@@ -58,6 +63,16 @@ def inherited(start: RunConfig, given: Overrides) -> Overrides:
     return {group: own | dict(given.get(group, {})) for group, own in kept.items()}
 
 
+def require_fit(policy: Path, robot: Robot, given: Overrides) -> None:
+    """Refuse a robot or settings that the policy's networks do not suit."""
+    start = read_config(find_run(policy))
+    inherited(start, given)
+    if start.task == "lidar" and robot.laser is None:
+        raise InputError(f"robot {robot.name} has no laser; give it one in a robot file")
+    config = replace(start, robot=robot, start=str(policy))
+    take_weights(build_agent(config), config)
+
+
 def take_weights(agent: nn.Module, config: RunConfig) -> None:
     run = find_run(str(config.start))
     trained = trained_agent(run, own := read_config(run))
@@ -68,7 +83,3 @@ def take_weights(agent: nn.Module, config: RunConfig) -> None:
             f"the sensors of robot {config.robot.name} differ in size from those of "
             f"{own.robot.name}, which --from learned with; leave out --robot or --from"
         ) from error
-
-
-def require_fit(config: RunConfig) -> None:
-    take_weights(build_agent(config), config)

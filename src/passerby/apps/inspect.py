@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from passerby.apps.policies import PRETRAINED, find_run
+from passerby.apps.policies import find_run
 from passerby.core.errors import InputError
 from passerby.core.files import replacing, require_new_file
 from passerby.core.grid import FREE, OCCUPIED, UNKNOWN, OccupancyGrid
@@ -34,7 +34,7 @@ from passerby.scenes.imported.files import (
 from passerby.scenes.imported.floor_map import plan_from_map
 from passerby.scenes.plan import Plan
 from passerby.store.episodes import MANIFEST, EpisodeStore
-from passerby.store.run import Run
+from passerby.store.run import PRETRAINED, Run
 from passerby.studies import road_view
 from passerby.tasks.traffic import usable_egos
 

@@ -19,11 +19,9 @@ from passerby.rollout.policy import Policy
 from passerby.scenes.catalog import load_scene
 from passerby.scenes.rules import REPLAY
 from passerby.scenes.scene import Scene
-from passerby.store.run import SHIPPED, Run
+from passerby.store.run import PRETRAINED, SHIPPED, Run
 from passerby.tasks.catalog import scene_for_task
 from passerby.tasks.task import Task
-
-PRETRAINED = "pretrained:"
 
 BASELINES: dict[str, PolicyMaker] = {
     "straight": lambda task: Straight(task.robot, task.time_step),
@@ -110,11 +108,15 @@ def scene_for_run(
     split: str,
 ) -> Scene:
     """The scene asked for, or the run's own, with the run's robot and realism."""
-    _require_own_robot(run.folder, config.robot, robot)
-    merged = with_own_options(options, config)
+    _require_own_robot(run.name, config.robot, robot)
     if scene is not None:
-        return load_scene(scene, config.robot, replace(options, realism=merged.realism), split)
-    return own_scene(run, config, merged, split)
+        return load_scene(scene, config.robot, with_own_realism(options, config), split)
+    return own_scene(run, config, with_own_options(options, config), split)
+
+
+def with_own_realism(options: SceneOptions, config: RunConfig) -> SceneOptions:
+    """For another scene than the run's, whose files are not read as its own were."""
+    return replace(options, realism=with_own_options(options, config).realism)
 
 
 def with_own_options(options: SceneOptions, config: RunConfig) -> SceneOptions:
@@ -170,7 +172,7 @@ def _fitted(trial: Trial) -> Trial:
     return replace(trial, people=None) if is_recorded or not trial.scene.max_people else trial
 
 
-def _require_own_robot(policy: str | Path, own: Robot, asked: str | None) -> None:
+def _require_own_robot(policy: str, own: Robot, asked: str | None) -> None:
     if asked is not None and not own.is_like(find_robot(asked)):
         raise InputError(
             f"{policy} was trained for robot {own.name} and keeps it; "

@@ -8,7 +8,7 @@ from typing import Any
 from passerby.apps.fine_tuning import inherited, require_fit, starting_config
 from passerby.apps.imitation import imitation_run
 from passerby.apps.perception_run import perception_run
-from passerby.apps.policies import find_run, lasting_name, with_own_options
+from passerby.apps.policies import find_run, lasting_name, with_own_options, with_own_realism
 from passerby.apps.route_run import route_run
 from passerby.apps.runs import (
     find_store,
@@ -142,10 +142,15 @@ class Request:
             return route_run(self), Towns(), TOWN
         if self.model is not None and task == "lidar":
             raise InputError(f"{self.method} takes --model only with --task route; add that")
+        options = self.scene_options
+        if self.start is not None:  # before the scene, which may take minutes to build
+            start = starting_config(self.start, self.method)
+            require_fit(self.start, self.body() or start.robot, self.settings)
+            options = with_own_realism(options, start)
         if (earlier := self.model or self.start) is None or self.scene is not None:
             source = self.scene or DEFAULT_SCENES[task]
-            scene = scene_for_task(task, source, self.body(), self.scene_options)
-            return self._config(scene, source, self.scene_options), scene, source
+            scene = scene_for_task(task, source, self.body(), options)
+            return self._config(scene, source, options), scene, source
         run = find_run(earlier)
         taken = read_config(run) if self.model is None else self._taken_config(run)
         sources, options = own_sources(run, taken), with_own_options(self.scene_options, taken)
@@ -192,7 +197,7 @@ class Request:
         if self.start is not None:
             earlier = starting_config(self.start, self.method)
             settings = inherited(earlier, settings)
-        config = RunConfig(
+        return RunConfig(
             method=self.method,
             task=task_of(self.method, self.task),
             scene=scene.name,
@@ -205,9 +210,6 @@ class Request:
             probed=taken.method if taken and self.method == "probe" else None,
             **recipes.resolve(self.method, self.size or "small", settings, trained, self.task),
         )
-        if self.start is not None:
-            require_fit(config)
-        return config
 
     def _settings(self, has_distances: bool) -> recipes.Overrides:
         """A controller must not steer by distances that the model never learned."""
@@ -236,7 +238,7 @@ class Request:
         model = config.world_model
         if self.method == "rddrl" and (model.architecture, model.recipe) != ("rssm", "phases"):
             raise InputError(
-                f"--model {run.folder} is not an rssm of the usual recipe, which rddrl needs; "
+                f"--model {run.name} is not an rssm of the usual recipe, which rddrl needs; "
                 "train one with --world-model.architecture rssm, or leave out --model"
             )
         steers_by = self.settings.get("ppo", {}).get("input", "geometry")

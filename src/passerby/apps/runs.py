@@ -35,16 +35,16 @@ def read_config(run: Run) -> RunConfig:
 def trained_agent(run: Run, config: RunConfig) -> Agent:
     if config.method == "world-model":
         raise InputError(
-            f"{run.folder} is a world model with no policy; "
-            f"train one with `passerby train wm-ppo --model {run.folder}`"
+            f"{run.name} is a world model with no policy; "
+            f"train one with `passerby train wm-ppo --model {run.name}`"
         )
     if config.method == "probe" or not config.plays:
         raise InputError(
-            f"{run.folder} is a run of {config.method}, which has no policy; give one that has"
+            f"{run.name} is a run of {config.method}, which has no policy; give one that has"
         )
     if config.task == "route":
         raise InputError(
-            f"{run.folder} follows routes by pictures recorded along them, which only the "
+            f"{run.name} follows routes by pictures recorded along them, which only the "
             "simulator has; use it with eval, watch or passerby.load"
         )
     agent = build_agent(config)
@@ -56,15 +56,15 @@ def trained_world_model(run: Run, task: str = "camera") -> tuple[WorldModel, Run
     config = read_config(run)
     if config.method not in ("world-model", "wm-ppo", "dreamer", "d-bc", "ditto", "rddrl"):
         raise InputError(
-            f"{run.folder} was trained by {config.method}, which has no world model; "
+            f"{run.name} was trained by {config.method}, which has no world model; "
             "give a run of world-model, wm-ppo, dreamer, rddrl, d-bc or ditto"
         )
     if config.task == "route":
         raise InputError(
-            f"{run.folder} has a model of task route, which draws no images; give another"
+            f"{run.name} has a model of task route, which draws no images; give another"
         )
     if config.task != task:
-        raise InputError(f"{run.folder} has a model of task {config.task}; give one of task {task}")
+        raise InputError(f"{run.name} has a model of task {config.task}; give one of task {task}")
     model, arrays = build_world_model(config), trained_arrays(run, MODEL_PHASES, "a world model")
     own = {
         name.replace("world_model.", "", 1): a
@@ -139,7 +139,7 @@ def trained_arrays(run: Run, phases: tuple[str, ...], wanted: str) -> Arrays:
     arrays, note = load_checkpoint(run.checkpoint)
     if note["position"]["phase"] not in phases:
         raise InputError(
-            f"{run.folder} stopped in phase {note['position']['phase']}, before it had {wanted}; "
+            f"{run.name} stopped in phase {note['position']['phase']}, before it had {wanted}; "
             "finish it with `train --resume`"
         )
     return arrays

@@ -14,11 +14,13 @@ from passerby.store.checkpoint import previous_path
 from passerby.store.versions import check_header, header, read_document, write_document
 
 SHIPPED = Path(__file__).parents[1] / "weights"
+PRETRAINED = "pretrained:"
 
 
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.name = PRETRAINED + folder.name if folder.parent == SHIPPED else str(folder)
         self.config = folder / "config.json"
         self.metrics = folder / "metrics.jsonl"
         self.checkpoint = folder / "checkpoint.safetensors"
