@@ -1,6 +1,7 @@
 """Parse, call, print."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -90,7 +91,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return _INTERRUPTED
     if result is not None:  # under torchrun, only rank 0 has one
-        print(json.dumps(result) if command.json else _table(result))
+        try:
+            print(json.dumps(result) if command.json else _table(result), flush=True)
+        except BrokenPipeError:  # as after `| head`; Python would flush once more as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 

@@ -95,7 +95,8 @@ class SceneOptions:
 
 @dataclass(frozen=True)
 class WorldModelSettings:
-    """The world model. These are the transformer's defaults; docs/world-models.md has others."""
+    """The world model. These are the transformer's defaults; docs/training.md has the gru's, and
+    docs/world-models.md the others'."""
 
     architecture: Architecture = "transformer"
     """What remembers and predicts. The gru, wm-ppo's default, learns while its controller drives.

@@ -3,6 +3,7 @@
 import copy
 import time
 from collections import defaultdict
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -29,6 +30,7 @@ def race(
 ) -> dict[str, Any]:
     """Each trains the same new controller for `seconds`, on the agent's frozen world model and on
     all threads. They take turns, and are then scored on so many test `episodes`, if any."""
+    settings = replace(settings, crowding_penalty=0.0)  # which the peer's adapter cannot charge
     torch.manual_seed(seed)
     agents = {OURS: copy.deepcopy(agent)}
     agents[OURS].controller = Controller(agent.controller.inputs, settings.width)
