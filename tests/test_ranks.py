@@ -56,6 +56,15 @@ def test_two_ranks_learn_to_steer_by_the_camera_with_one_set_of_weights(
     assert seeing["collision"] < cli("eval", "straight", *trial)["collision"] - 0.1
 
 
+def test_two_ranks_keep_one_gru(tmp_path):
+    sizes = "--ppo.envs", 4, "--ppo.horizon", 8, "--episodes", 1, "--out", tmp_path
+    assert torchrun("wm-ppo", "--steps", 128, *sizes)["steps"] == 128
+    arrays = load_checkpoint(Run(tmp_path).checkpoint).arrays
+    one, other = (within(f"{rank}/optimiser", arrays) for rank in ("learner", "learner-1"))
+    assert all(np.abs(momentum).max() > 0 for momentum in within("momentum", one).values())
+    np.testing.assert_equal(one, other)
+
+
 def test_no_thread_of_the_team_is_left_to_abort_a_rank_as_it_exits(tmp_path):
     (script := tmp_path / "rank.py").write_text(
         "import pathlib, torch\n"
